@@ -7,21 +7,22 @@ import tseslint from "typescript-eslint";
 const layers = [
   "support",
   "kubelet",
-  "spec",
+  "description",
   "plan",
   "bootstrap",
+  "kube",
+  "lifecycle",
+  "diagnosis",
   "diff",
-  "apimodel",
   "cluster",
   "addons",
-  "azure",
-  "vsphere",
+  "apimodel",
   "cli",
 ];
-const withPulumi = ["cluster", "addons", "azure", "vsphere"];
+const withPulumi = ["cluster", "addons"];
 
 function importsOf(layer) {
-  const barred = [...layers.slice(layers.indexOf(layer) + 1), ...(layer === "vsphere" ? ["azure"] : [])];
+  const barred = layers.slice(layers.indexOf(layer) + 1);
   const patterns = [
     { regex: "^@pulumi/azure-native$", message: "Import azure-native by module: its root is slow to load and check." },
     ...barred.map((other) => ({ regex: `^(\\.\\./)+${other}(/|$)`, message: `${layer}/ may not import ${other}/.` })),

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { checkCluster } from "../src/bootstrap/check-cluster";
-import { readClusterFile } from "../src/spec/file";
+import { readClusterFile } from "../src/description/file";
 import type { Platform } from "./cloud-platforms";
 
 const variableOf = (key: string) => `CLOUD_TEST_SECRET_${key.replace(/\W/g, "_")}`;

@@ -10,8 +10,11 @@ const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 const { status } = spawnSync(process.execPath, [tsc, "-p", root], { stdio: "inherit" });
 
 // A node gets every script of a folder, so none may stay behind that src/ has lost.
-for (const os of ["linux", "windows"])
-  fs.rmSync(path.join(root, "dist/bootstrap", os), { recursive: true, force: true });
+for (const file of fs.readdirSync(path.join(root, "dist"), { recursive: true })) {
+  const isScript = /bootstrap.(linux|windows)[/\\]/.test(file);
+  if (isScript && !fs.existsSync(path.join(root, "src", file)))
+    fs.rmSync(path.join(root, "dist", file), { recursive: true, force: true });
+}
 fs.cpSync(path.join(root, "src"), path.join(root, "dist"), {
   recursive: true,
   filter: (file) => !file.endsWith(".ts"),
@@ -20,7 +23,7 @@ if (status !== 0) process.exit(status ?? 1);
 for (const name of ["main.js", "start.js"]) fs.chmodSync(path.join(root, "dist/cli", name), 0o755);
 // Pulumi checks a program's types on every run. Kubernetes' Provider adds no member to its base class, but brings 3 MB
 // of declarations. The source must still name it, for the component analyzer.
-for (const name of ["azure/cluster.d.ts", "vsphere/cluster.d.ts"]) {
+for (const name of ["platforms/azure/cluster.d.ts", "platforms/vsphere/cluster.d.ts"]) {
   const file = path.join(root, "dist", name);
   const slim = '{ ProviderResource as Provider } from "@pulumi/pulumi"';
   fs.writeFileSync(

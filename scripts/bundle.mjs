@@ -54,7 +54,7 @@ async function bundle(root, entry, file, { plugins = [], ...options }) {
 export async function bundleExports(root) {
   for (const [name, entry] of [
     ["index.js", "src/index.ts"],
-    ["provider.js", "src/cluster/provider/index.ts"],
+    ["provider.js", "src/provider.ts"],
   ]) {
     const file = path.join(root, "dist/bundles", name);
     fs.writeFileSync(

@@ -1,4 +1,4 @@
-// Rewrites src/spec/tables/ from the help of the control plane's real programs, at each of rig/releases.ts.
+// Rewrites src/description/control-plane/tables/ from the help of the control plane's real programs, at each of rig/releases.ts.
 // Usage: npx tsx scripts/control-plane-tables.ts
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
@@ -21,7 +21,10 @@ async function writeTable(file: string, program: string, read: (help: string) =>
     }
   }
   const lines = [...rows.keys()].sort().map((name) => `"${name}":${JSON.stringify(rows.get(name))}`);
-  fs.writeFileSync(path.join(__dirname, `../src/spec/tables/${file}.json`), `{\n${lines.join(",\n")}\n}\n`);
+  fs.writeFileSync(
+    path.join(__dirname, `../src/description/control-plane/tables/${file}.json`),
+    `{\n${lines.join(",\n")}\n}\n`,
+  );
 }
 
 async function main() {

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { PROVIDER_VERSION } from "../../src/vsphere/sdk";
+import { PROVIDER_VERSION } from "../../src/platforms/vsphere/resources/sdk";
 import { virtualAddressHost } from "../cluster/virtual-address";
 import { serveProvider } from "../engine/provider-server";
 import type { Stack } from "../engine/stack";

@@ -4,15 +4,19 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { z } from "zod";
 
-const specFolder = path.resolve(__dirname, "../../src/spec");
+const source = path.resolve(__dirname, "../../src");
 
-/** The schema that checks a component's arguments. For `AzureCluster`, a file of src/spec exports `azureClusterSchema`. */
+/** The schema that checks a component's arguments. For `AzureCluster`, a file of a description/ folder exports `azureClusterSchema`. */
 export function schemaOf(component: string): z.ZodType {
-  const files = fs.readdirSync(specFolder).filter((file) => file.endsWith(".ts"));
-  const exported = files.flatMap((file) => Object.entries(createRequire(__filename)(path.join(specFolder, file))));
+  const files = fs
+    .readdirSync(source, { recursive: true, encoding: "utf8" })
+    .filter((file) => /description\b.*\.ts$/.test(file));
+  const exported = files.flatMap((file) => Object.entries(createRequire(__filename)(path.join(source, file))));
   const [, schema] = exported.find(([name]) => name.toLowerCase() === `${component}Schema`.toLowerCase()) ?? [];
   if (schema instanceof z.ZodType) return schema;
-  throw new Error(`No file of src/spec exports a zod schema for ${component}. Name it as azureClusterSchema is named.`);
+  throw new Error(
+    `No file of a description/ folder exports a zod schema for ${component}. Name it as azureClusterSchema is named.`,
+  );
 }
 
 export interface Check {

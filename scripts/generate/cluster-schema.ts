@@ -1,5 +1,5 @@
 // The JSON Schema of cluster files, for editors. `hybrid-k8s validate` checks much more.
-import { isAmong, optionalSecretFields, secretFields } from "../../src/spec/secrets";
+import { isAmong, optionalSecretFields, secretFields } from "../../src/description/accounts/secrets";
 import { ANY, type Field, literalDefault, type Model, type Value } from "./model";
 
 type Schema = Record<string, unknown>;

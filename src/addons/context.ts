@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { NodePlan } from "../plan/types";
-import type { ClusterSpec } from "../spec/schema";
+import type { ClusterSpec } from "../description/schema";
 
 /** What add-ons know of their cluster. */
 export interface AddonContext {

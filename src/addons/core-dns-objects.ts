@@ -1,6 +1,6 @@
 import type { input } from "@pulumi/kubernetes/types";
 import type { Input } from "@pulumi/pulumi";
-import type { ClusterDnsSpec } from "../spec/core-dns";
+import type { ClusterDnsSpec } from "../description/addons/core-dns";
 import { controlPlaneToleration, linuxOnly } from "./placement";
 import { coreDnsImage, standaloneCoreDnsVersion } from "../plan/addon-versions";
 

@@ -1,4 +1,4 @@
-import { isWithin } from "../spec/core-dns";
+import { isWithin } from "../description/addons/core-dns";
 import { sortedEntries } from "../support/values";
 
 /** Checked by spec/core-dns.ts, which lets through no space, brace, quote or other Corefile syntax. */

@@ -3,7 +3,7 @@ import { CustomResource } from "@pulumi/kubernetes/apiextensions";
 import { CustomResourceDefinition } from "@pulumi/kubernetes/apiextensions/v1";
 import { ClusterRole, ClusterRoleBinding } from "@pulumi/kubernetes/rbac/v1";
 import * as pulumi from "@pulumi/pulumi";
-import type { CredentialSpec } from "../spec/gmsa";
+import type { CredentialSpec } from "../description/addons/gmsa";
 import { sortedEntries } from "../support/values";
 import { allow } from "./access";
 import type { AddonContext } from "./context";

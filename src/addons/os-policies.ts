@@ -6,7 +6,7 @@ import {
   ValidatingAdmissionPolicyBinding,
 } from "@pulumi/kubernetes/admissionregistration/v1";
 import type * as pulumi from "@pulumi/pulumi";
-import { canMutatePods } from "../spec/schema";
+import { canMutatePods } from "../description/schema";
 import type { AddonContext } from "./context";
 import { windowsToleration } from "./placement";
 

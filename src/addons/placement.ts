@@ -1,4 +1,4 @@
-import type { TolerationArgs } from "../spec/args";
+import type { TolerationArgs } from "../description/args";
 import { CONTROL_PLANE_ROLE } from "../support/node-labels";
 import { type AddonContext, mastersOf } from "./context";
 

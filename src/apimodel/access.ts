@@ -1,5 +1,5 @@
 // Sign-in with Entra ID.
-import { AzureCloud } from "../spec/azure-args";
+import { AzureCloud } from "../platforms/azure/description/args";
 import type { Json, JsonObject } from "../support/values";
 import { type Apimodel, compact } from "./draft";
 

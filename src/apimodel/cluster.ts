@@ -1,7 +1,7 @@
 // The fields that a cluster has once.
 import { supportedMinors } from "../kubelet";
-import { AzureCloud } from "../spec/azure-args";
-import { minorOf } from "../support/minor";
+import { AzureCloud } from "../platforms/azure/description/args";
+import { minorOf } from "../support/versions";
 import { quoted } from "../support/text";
 import type { JsonObject } from "../support/values";
 import { compact, nonEmpty, type Apimodel } from "./draft";

@@ -1,8 +1,8 @@
 // The flags of the control plane's programs, its audit log and encryption.
 import { scalarFrom } from "../kubelet/flag-syntax";
-import { checkFlags, itemsOf } from "../spec/control-plane-flags";
-import { checkGates } from "../spec/control-plane-gates";
-import type { NameContext } from "../spec/control-plane-names";
+import { checkFlags, itemsOf } from "../description/control-plane/flags";
+import { checkGates } from "../description/control-plane/gates";
+import type { NameContext } from "../description/control-plane/names";
 import type { Program } from "../support/control-plane";
 import { Report } from "../support/problems";
 import { quoted } from "../support/text";

@@ -1,4 +1,4 @@
-import { WindowsVersion } from "../spec/args";
+import { WindowsVersion } from "../description/args";
 import { quoted } from "../support/text";
 import type { JsonObject } from "../support/values";
 import { compact, type Draft } from "./draft";

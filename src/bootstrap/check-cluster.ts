@@ -1,13 +1,13 @@
 import { type ClusterPlan, planCluster } from "../plan";
 import type { NodePlan } from "../plan/types";
 import { groupPathOf } from "../plan/group-path";
-import { checkClusterSpec, type ClusterSpec, type PlatformName, type PlatformSpecs } from "../spec";
-import { countNodes } from "../spec/rules";
-import { MAX_NODES } from "../spec/schema";
+import { checkClusterSpec, type ClusterSpec, type PlatformName, type PlatformSpecs } from "../description";
+import { countNodes } from "../description/rules";
+import { MAX_NODES } from "../description/schema";
 import { InvalidInputError, type Problem, Report } from "../support/problems";
-import { MAX_AZURE_PAYLOAD_BYTES, runCommandScript } from "./azure";
+import { MAX_AZURE_PAYLOAD_BYTES, runCommandScript } from "../platforms/azure/bootstrap";
 import { placeholderFacts, setupBundle } from "./index";
-import { guestInfo, MAX_GUESTINFO_BYTES } from "./vsphere";
+import { guestInfo, MAX_GUESTINFO_BYTES } from "../platforms/vsphere/bootstrap";
 
 export interface CheckedCluster<Name extends PlatformName = PlatformName> {
   readonly spec: PlatformSpecs[Name];

@@ -2,7 +2,7 @@ import { stringify } from "smol-toml";
 import { connectedHost, mirrorPath } from "../plan/images";
 import type { NodePlan } from "../plan/types";
 import { mergeValues, type Values } from "../support/values";
-import { acrFiles } from "./acr";
+import { acrFiles } from "../platforms/azure/bootstrap/acr";
 import type { NodeAccounts } from "./types";
 
 const linux = {

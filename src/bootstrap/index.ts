@@ -5,7 +5,7 @@ import { domainSettings } from "./domain";
 import { toYaml } from "./encoding";
 import { environmentOf } from "./environment";
 import { discoveryKubeconfig, joinConfiguration, masterFiles } from "./kubeadm";
-import { kubeVipManifest } from "./kube-vip";
+import { kubeVipManifest } from "../platforms/vsphere/bootstrap/kube-vip";
 import { linuxBundle, linuxScripts } from "./linux-node";
 import { linuxSettings } from "./linux-settings";
 import {
@@ -36,7 +36,11 @@ interface ScriptPart {
 const scriptParts: readonly ScriptPart[] = [
   { isFor: () => true, linux: linuxScripts, windows: windowsScripts },
   { isFor: ({ role }) => role === "controlPlane", linux: () => linuxScripts("master") },
-  { isFor: ({ guest }) => guest !== undefined, linux: () => linuxScripts("vsphere"), windows: windowsGuestScripts },
+  {
+    isFor: ({ guest }) => guest !== undefined,
+    linux: () => linuxScripts("../../platforms/vsphere/bootstrap/linux"),
+    windows: windowsGuestScripts,
+  },
   { isFor: ({ domain }) => domain !== undefined, windows: () => windowsScripts("domain") },
 ];
 

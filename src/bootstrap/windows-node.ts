@@ -40,7 +40,7 @@ export function windowsScripts(part = ""): NodeFile[] {
 }
 
 /** What a node needs besides on vSphere. */
-export const windowsGuestScripts = (): NodeFile[] => windowsScripts("vsphere");
+export const windowsGuestScripts = (): NodeFile[] => windowsScripts("../../platforms/vsphere/bootstrap/windows");
 
 /** Pulumi's state holds these for every node, so whatever can wait for the fetched setup belongs in another file. */
 const bootScripts = {
@@ -53,7 +53,7 @@ const bootScripts = {
 export function windowsLoaderScripts({ guest }: NodePlan): NodeFile[] {
   const platform = guest ? "vsphere" : "azure";
   const names = [...bootScripts.shared, ...bootScripts[platform]];
-  const scripts = [...windowsScripts(), ...windowsScripts(platform)];
+  const scripts = [...windowsScripts(), ...windowsScripts(`../../platforms/${platform}/bootstrap/windows`)];
   return scripts.filter((file) => names.includes(path.win32.basename(file.path)));
 }
 

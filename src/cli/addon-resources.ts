@@ -5,11 +5,11 @@ import { Sealed } from "../diff/redact";
 import { compareResources } from "../diff/resources";
 import type { ResourceChange } from "../diff/types";
 import type { NodePlan } from "../plan/types";
-import { checkClusterSpec } from "../spec";
-import { isVSphere } from "../spec/kinds";
-import type { ClusterSpec } from "../spec/schema";
-import type { ClusterFile, FileSecret } from "../spec/file";
-import { UNKNOWN, withUnknowns } from "../spec/file/export";
+import { checkClusterSpec } from "../description";
+import { isVSphere } from "../description/node-pool/kind";
+import type { ClusterSpec } from "../description/schema";
+import type { ClusterFile, FileSecret } from "../description/file";
+import { UNKNOWN, withUnknowns } from "../description/file/export";
 import { digestOf } from "../support/digest";
 import { InvalidInputError, Report } from "../support/problems";
 import { dryRun, type PlannedResource, unknownOutput } from "./dry-run";
@@ -24,8 +24,8 @@ const standInFor = (secret: FileSecret): string =>
 /** What the platform decides is left unknown. It is the same on both sides, or else the change is refused. */
 async function loadAddons(): Promise<CreateAddons> {
   const [{ createAzureAddons }, { createVSphereAddons }] = await Promise.all([
-    import("../azure/addons.js"),
-    import("../vsphere/addons.js"),
+    import("../platforms/azure/resources/addons.js"),
+    import("../platforms/vsphere/resources/addons.js"),
   ]);
   return (name, file, overrides) => {
     const args = file.withSecrets((secret) => pulumi.secret(standInFor(secret)));

@@ -1,7 +1,7 @@
 import { checkCluster } from "../bootstrap/check-cluster";
 import { type Artifacts, listArtifacts, type PlannedAddons, type PlannedRelease } from "../plan/artifacts";
 import { scalarsOf } from "../plan/chart-images";
-import { readClusterFile } from "../spec/file";
+import { readClusterFile } from "../description/file";
 import { withChecksums } from "./checksums";
 import type { PlannedResource } from "./dry-run";
 import { asRemarks, counted, type Outcome, problemsAsJson, table } from "./output";

@@ -1,5 +1,5 @@
-import { copySnapshot } from "../cluster/diagnosis/snapshot";
-import { printable } from "../spec/file/problems";
+import { copySnapshot } from "../diagnosis/snapshot";
+import { printable } from "../description/file/problems";
 import { type LiveOptions, withCluster } from "./live";
 import { NewFile } from "./new-file";
 import type { Outcome } from "./output";

@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import type { FileArtifact } from "../plan/artifacts";
 import { mirrored } from "../plan/mirror";
-import { InvalidFileError } from "../spec/file/problems";
+import { InvalidFileError } from "../description/file/problems";
 import { messageOf } from "../support/text";
 
 const TIMEOUT_MS = 60_000;

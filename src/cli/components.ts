@@ -1,10 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ClusterArgs } from "../spec/args";
-import type { AzureClusterArgs } from "../spec/azure-args";
-import type { ClusterFile } from "../spec/file";
-import { UNKNOWN } from "../spec/file/export";
-import type { VSphereClusterArgs } from "../spec/vsphere-args";
-import { tokenOf } from "../vsphere/sdk";
+import type { ClusterArgs } from "../description/args";
+import type { AzureClusterArgs } from "../platforms/azure/description/args";
+import type { ClusterFile } from "../description/file";
+import { UNKNOWN } from "../description/file/export";
+import type { VSphereClusterArgs } from "../platforms/vsphere/description/args";
+import { tokenOf } from "../platforms/vsphere/resources/sdk";
 import { dryRun, unknownOutput, type Lookups, type PlannedResource } from "./dry-run";
 
 interface Platform {
@@ -19,7 +19,7 @@ const found = { id: UNKNOWN };
 const platforms: Readonly<Record<string, Platform>> = {
   azure: {
     load: async () => {
-      const { AzureCluster } = await import("../azure/cluster.js");
+      const { AzureCluster } = await import("../platforms/azure/cluster.js");
       return (args) => new AzureCluster(args.name, args as AzureClusterArgs);
     },
     lookups: {
@@ -33,7 +33,7 @@ const platforms: Readonly<Record<string, Platform>> = {
   },
   vsphere: {
     load: async () => {
-      const { VSphereCluster } = await import("../vsphere/cluster.js");
+      const { VSphereCluster } = await import("../platforms/vsphere/cluster.js");
       return (args) => new VSphereCluster(args.name, args as VSphereClusterArgs);
     },
     lookups: {

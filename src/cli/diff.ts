@@ -1,6 +1,6 @@
 import { diffDescriptions, refusalsBetween } from "../diff/descriptions";
 import { readDescribed } from "../diff/described";
-import { InvalidFileError } from "../spec/file/problems";
+import { InvalidFileError } from "../description/file/problems";
 import type { Outcome } from "./output";
 import { reportOn, type ReportOptions } from "./report";
 

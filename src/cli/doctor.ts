@@ -1,8 +1,8 @@
 import { checkCluster } from "../bootstrap/check-cluster";
-import { diagnose } from "../cluster/diagnosis/checks";
-import { observe } from "../cluster/diagnosis/observe";
-import { readClusterFile } from "../spec/file";
-import { printable } from "../spec/file/problems";
+import { diagnose } from "../diagnosis/checks";
+import { observe } from "../diagnosis/observe";
+import { readClusterFile } from "../description/file";
+import { printable } from "../description/file/problems";
 import { dotted } from "../support/problems";
 import { type LiveOptions, withCluster } from "./live";
 import { counted, exitStatus, type Outcome } from "./output";

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { unknownValue } from "../cluster/unknown";
 import { SECRET } from "../diff/redact";
-import { UNKNOWN } from "../spec/file/export";
+import { UNKNOWN } from "../description/file/export";
 import type { Json } from "../support/values";
 
 export interface PlannedResource {

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { importApimodel } from "../apimodel";
-import { readDocument, type ScalarRule } from "../spec/file/document";
-import { InvalidFileError } from "../spec/file/problems";
+import { readDocument, type ScalarRule } from "../description/file/document";
+import { InvalidFileError } from "../description/file/problems";
 import { InvalidInputError } from "../support/problems";
 import { asRemarks, problemsAsJson, type Outcome } from "./output";
 

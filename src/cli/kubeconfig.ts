@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { accessInFiles } from "../cluster/kubeconfig";
-import type { Access } from "../cluster/provider/api";
-import { InvalidFileError, refuseFile } from "../spec/file/problems";
+import { accessInFiles } from "../kube/kubeconfig";
+import type { Access } from "../kube/api";
+import { InvalidFileError, refuseFile } from "../description/file/problems";
 
 const FIX = "Use the stack's, which `pulumi up` renews: `pulumi stack output kubeconfig --show-secrets > kubeconfig`.";
 

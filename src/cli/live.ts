@@ -1,4 +1,4 @@
-import { type Access, Api, ApiError, hasStatus } from "../cluster/provider/api";
+import { type Access, Api, ApiError, hasStatus } from "../kube/api";
 import { readKubeconfig } from "./kubeconfig";
 
 export interface LiveOptions {

@@ -1,7 +1,7 @@
 import { checkCluster } from "../bootstrap/check-cluster";
-import { gatherLogs } from "../cluster/diagnosis/logs";
-import { readClusterFile } from "../spec/file";
-import { printable } from "../spec/file/problems";
+import { gatherLogs } from "../diagnosis/logs";
+import { readClusterFile } from "../description/file";
+import { printable } from "../description/file/problems";
 import { type LiveOptions, withCluster } from "./live";
 import { exitStatus, type Outcome } from "./output";
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { type Action, actions } from "../diff/types";
-import { InvalidFileError } from "../spec/file/problems";
+import { InvalidFileError } from "../description/file/problems";
 import { either, messageOf } from "../support/text";
 import { exitStatus, printOutcome, printRefusal, type Outcome } from "./output";
 import type { ReportOptions } from "./report";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { refuseFile, refuseSystemError } from "../spec/file/problems";
+import { refuseFile, refuseSystemError } from "../description/file/problems";
 
 function refuseIfPresent(file: string): void {
   if (fs.lstatSync(file, { throwIfNoEntry: false }))

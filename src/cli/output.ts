@@ -1,4 +1,4 @@
-import { formatProblem, printable, type FileProblem, type InvalidFileError } from "../spec/file/problems";
+import { formatProblem, printable, type FileProblem, type InvalidFileError } from "../description/file/problems";
 import { dotted } from "../support/problems";
 
 export const exitStatus = { done: 0, refused: 1, usage: 2, matched: 3 } as const;

@@ -1,6 +1,6 @@
 import { checkCluster } from "../bootstrap/check-cluster";
 import type { NodePlan } from "../plan/types";
-import { readClusterFile } from "../spec/file";
+import { readClusterFile } from "../description/file";
 import { isRecord, sortedEntries } from "../support/values";
 import type { PlannedResource } from "./dry-run";
 import { asRemarks, counted, problemsAsJson, table, type Outcome } from "./output";

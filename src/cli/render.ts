@@ -3,8 +3,8 @@ import path from "node:path";
 import { renderNode } from "../bootstrap";
 import { checkCluster } from "../bootstrap/check-cluster";
 import type { NodePlan } from "../plan/types";
-import { readClusterFile, type FileProblem } from "../spec/file";
-import { refuseSystemError } from "../spec/file/problems";
+import { readClusterFile, type FileProblem } from "../description/file";
+import { refuseSystemError } from "../description/file/problems";
 import { nodePaths } from "../support/node-paths";
 import { asRemarks, counted, problemsAsJson, type Outcome } from "./output";
 

@@ -2,7 +2,7 @@
 import { asMarkdown, refusalAsMarkdown } from "../diff/markdown";
 import { asText } from "../diff/text";
 import type { Action, ClusterReport } from "../diff/types";
-import { type FileProblem, InvalidFileError } from "../spec/file/problems";
+import { type FileProblem, InvalidFileError } from "../description/file/problems";
 import { asRemarks, counted, exitStatus, problemsAsJson, type Outcome } from "./output";
 
 export interface ReportOptions {

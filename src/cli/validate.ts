@@ -1,5 +1,5 @@
 import { checkCluster } from "../bootstrap/check-cluster";
-import { readClusterFile } from "../spec/file";
+import { readClusterFile } from "../description/file";
 import { asRemarks, counted, problemsAsJson, type Outcome } from "./output";
 
 export function validate(file: string): Outcome {

@@ -1,8 +1,8 @@
 // The accounts of a description, as outputs that have been checked.
 import * as pulumi from "@pulumi/pulumi";
 import type { Account, NodeAccounts, PullIdentity } from "../bootstrap/types";
-import type { ClusterSpec } from "../spec";
-import { explainCredential } from "../spec/fields";
+import type { ClusterSpec } from "../description";
+import { explainCredential } from "../description/shape/fields";
 import type { Path } from "../support/problems";
 import { mapValues } from "../support/values";
 import { checkLater } from "./inputs";

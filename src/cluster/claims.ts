@@ -3,8 +3,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { NodePlan } from "../plan/types";
 import { groupPathOf } from "../plan/group-path";
-import { isNodePool } from "../spec/kinds";
-import type { ClusterSpec } from "../spec/schema";
+import { isNodePool } from "../description/node-pool/kind";
+import type { ClusterSpec } from "../description/schema";
 import { InvalidInputError, type Path, type Problem } from "../support/problems";
 import { quoted } from "../support/text";
 import { checkArguments } from "./inputs";

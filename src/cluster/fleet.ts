@@ -6,15 +6,15 @@ import { memberPlanOf } from "../plan/member-plan";
 import { outlineOfNode, planMachine, type PlatformSpec } from "../plan/outline";
 import { planTurns } from "../plan/turns";
 import type { NodePlan } from "../plan/types";
-import { isNodePool } from "../spec/kinds";
-import type { PoolSpec } from "../spec/schema";
+import { isNodePool } from "../description/node-pool/kind";
+import type { PoolSpec } from "../description/schema";
 import { digestOf } from "../support/digest";
 import { mapValues } from "../support/values";
 import { checkedAccount, nodeAccounts } from "./accounts";
 import type { ClusterNode } from "./outputs";
-import type { Boot, Machine, MachineBuilder } from "./platform";
-import type { Access } from "./provider/api";
-import type { LedgerInputs } from "./provider/ledger-record";
+import type { Boot, Machine, MachineBuilder } from "./infrastructure";
+import type { Access } from "../kube/api";
+import type { LedgerInputs } from "../lifecycle/ledger-record";
 import { type Inputs, type Ledger, Member } from "./resources";
 
 export interface FleetArgs extends Pick<Boot, "keys" | "facts"> {

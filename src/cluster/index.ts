@@ -8,7 +8,7 @@ import type { NodePlan } from "../plan/types";
 import { createFleet } from "./fleet";
 import { createKeys, type Keys } from "./keys";
 import { type ClusterNode, kubeconfigOf, oidcKubeconfigOf } from "./outputs";
-import type { Boot, Machine, Platform } from "./platform";
+import type { Boot, Machine, Platform } from "./infrastructure";
 import { Gate, Ledger, Readiness } from "./resources";
 
 export type { Boot, Machine, Platform };

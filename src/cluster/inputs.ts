@@ -1,8 +1,8 @@
 // Checking a component's arguments, those that are plain at once and the others when they arrive.
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
-import type { ClusterSpec } from "../spec";
-import { explainPassword } from "../spec/admin";
+import type { ClusterSpec } from "../description";
+import { explainPassword } from "../description/accounts/admin";
 import { dotted, InvalidInputError, type Path, type Problem } from "../support/problems";
 
 /** Pulumi prints a RunError without a stack trace. */

@@ -2,18 +2,18 @@
 import * as pulumi from "@pulumi/pulumi";
 import { planChecked } from "../bootstrap/check-cluster";
 import type { NodePlan } from "../plan/types";
-import { checkNodePoolSpec, type NodePoolSpecs } from "../spec/node-pool";
-import { asInNodePool } from "../spec/node-pool-paths";
+import { checkNodePoolSpec, type NodePoolSpecs } from "../description/node-pool";
+import { asInNodePool } from "../description/node-pool/paths";
 import { Report } from "../support/problems";
 import { quoted } from "../support/text";
 import { claim } from "./claims";
 import { createFleet } from "./fleet";
 import { checkArguments } from "./inputs";
 import { createJoinKeys } from "./keys";
-import { accessInKubeconfig } from "./kubeconfig";
+import { accessInKubeconfig } from "../kube/kubeconfig";
 import type { ClusterNode } from "./outputs";
-import type { MachineBuilder } from "./platform";
-import { factsOf } from "./provider/api";
+import type { MachineBuilder } from "./infrastructure";
+import { factsOf } from "../kube/api";
 import { Ledger, PoolReadiness } from "./resources";
 
 type PoolSpec = NodePoolSpecs[keyof NodePoolSpecs];

@@ -1,7 +1,7 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { toBase64, toYaml } from "../bootstrap/encoding";
-import type { OidcSpec } from "../spec/access";
-import type { Access } from "./provider/api";
+import type { OidcSpec } from "../description/control-plane/access";
+import type { Access } from "../kube/api";
 
 /** A node, as the `nodes` output gives it. */
 export interface ClusterNode {

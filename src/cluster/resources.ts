@@ -1,9 +1,9 @@
 // The program's side of the dynamic resources. What they do is in provider/.
 import * as pulumi from "@pulumi/pulumi";
-import type * as providers from "./provider";
+import type * as providers from "../provider";
 import type { GateInputs } from "./provider/gate";
 import type { ClusterLedgerInputs } from "./provider/ledger";
-import type { LedgerRecord } from "./provider/ledger-record";
+import type { LedgerRecord } from "../lifecycle/ledger-record";
 import type { MemberInputs } from "./provider/member";
 import type { PoolLedgerInputs } from "./provider/pool-ledger";
 import type { ReadinessInputs } from "./provider/readiness";

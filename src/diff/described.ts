@@ -1,6 +1,6 @@
 import { checkCluster, type CheckedCluster } from "../bootstrap/check-cluster";
-import { type ClusterFile, readClusterFile, unresolved } from "../spec/file";
-import { withUnknowns } from "../spec/file/export";
+import { type ClusterFile, readClusterFile, unresolved } from "../description/file";
+import { withUnknowns } from "../description/file/export";
 import { Sealed } from "./redact";
 
 /** One side of a diff. */

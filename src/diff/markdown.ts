@@ -1,5 +1,5 @@
 // A report as a pull request's comment. All of the user's text is in a code block, where nothing links or mentions.
-import { formatProblem, type InvalidFileError } from "../spec/file/problems";
+import { formatProblem, type InvalidFileError } from "../description/file/problems";
 import { type Brevity, NO_CLUSTER, reportLines, summaryOf } from "./text";
 import type { ClusterReport } from "./types";
 

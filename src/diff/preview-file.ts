@@ -1,8 +1,8 @@
 // Reads what `pulumi preview --json` prints.
 import { z } from "zod";
-import { UNKNOWN } from "../spec/file/export";
-import { InvalidFileError, refuseFile } from "../spec/file/problems";
-import { readText } from "../spec/file/text";
+import { UNKNOWN } from "../description/file/export";
+import { InvalidFileError, refuseFile } from "../description/file/problems";
+import { readText } from "../description/file/text";
 import type { Problem } from "../support/problems";
 import { redactText } from "./redact";
 

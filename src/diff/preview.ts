@@ -1,7 +1,7 @@
 // The report from the steps of a real preview. The engine decides each action, and the inputs only explain it.
 import { z } from "zod";
 import type { NodePlan } from "../plan/types";
-import { refuseFile } from "../spec/file/problems";
+import { refuseFile } from "../description/file/problems";
 import { either, quoted } from "../support/text";
 import { changesOf, comingOrGoing, inPlaceAction, type NodeState, verdict, type Verdict } from "./nodes";
 import { readPreview } from "./preview-file";

@@ -1,5 +1,5 @@
 // Every value passes through here on its way into a report.
-import { UNKNOWN } from "../spec/file/export";
+import { UNKNOWN } from "../description/file/export";
 import { isRecord, type Json } from "../support/values";
 
 export const SECRET = "[secret]";

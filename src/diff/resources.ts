@@ -1,5 +1,5 @@
 // Changes to the add-ons' resources.
-import { UNKNOWN } from "../spec/file/export";
+import { UNKNOWN } from "../description/file/export";
 import { isRecord, mapValues } from "../support/values";
 import { changeOf, differences } from "./compare";
 import { Sealed } from "./redact";

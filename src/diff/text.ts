@@ -1,5 +1,5 @@
 // A report for people. Each line starts with a word or a mark of ours, and never with the user's text.
-import { printable } from "../spec/file/problems";
+import { printable } from "../description/file/problems";
 import { groupBy } from "../support/group-by";
 import { actions, type Batch, type ClusterReport, type NodeChange, type ResourceChange, type Stage } from "./types";
 

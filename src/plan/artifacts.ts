@@ -1,5 +1,5 @@
 // All that a cluster takes from the internet, and where each is on its mirror.
-import type { ClusterSpec } from "../spec";
+import type { ClusterSpec } from "../description";
 import type { Problem } from "../support/problems";
 import type { Values } from "../support/values";
 import { compareVersions } from "./changes";

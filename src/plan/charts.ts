@@ -1,5 +1,5 @@
 // Where the add-ons' charts are published.
-import type { ClusterSpec } from "../spec";
+import type { ClusterSpec } from "../description";
 import { mirrored } from "./mirror";
 
 interface Publisher {

@@ -1,7 +1,7 @@
 // Which releases work together, and which their makers support. docs/compatibility.md gives the sources.
 import { coerce, satisfies } from "semver";
-import type { ClusterSpec } from "../spec";
-import { isNodePool, isVSphere } from "../spec/kinds";
+import type { ClusterSpec } from "../description";
+import { isNodePool, isVSphere } from "../description/node-pool/kind";
 import type { Path, Report } from "../support/problems";
 import { calicoVersions, pinnedFor, vsphereCloudProviderVersions, vsphereDiskVersions } from "./addon-versions";
 

@@ -1,7 +1,7 @@
 // What the API server, the controller manager and the scheduler are given beyond kubeadm's own settings.
-import type { ClusterSpec } from "../spec";
-import type { OidcSpec } from "../spec/access";
-import { itemsOf, plainFlags } from "../spec/control-plane-flags";
+import type { ClusterSpec } from "../description";
+import type { OidcSpec } from "../description/control-plane/access";
+import { itemsOf, plainFlags } from "../description/control-plane/flags";
 import { AUDIT_LOGS, ownFiles, type Program, PROGRAM_FILES } from "../support/control-plane";
 import { digestOf } from "../support/digest";
 import { sortedEntries, type Values } from "../support/values";

@@ -1,4 +1,4 @@
-import type { ClusterSpec } from "../spec";
+import type { ClusterSpec } from "../description";
 import type { Program } from "../support/control-plane";
 import { planPrograms, type ProgramPlan } from "./control-plane-programs";
 

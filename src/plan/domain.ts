@@ -1,4 +1,4 @@
-import type { PoolSpec } from "../spec/schema";
+import type { PoolSpec } from "../description/schema";
 
 /** The domain that a node joins. The account is not part of it. */
 export interface DomainPlan {

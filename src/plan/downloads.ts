@@ -1,8 +1,8 @@
-import type { ClusterSpec } from "../spec";
+import type { ClusterSpec } from "../description";
 import type { Os } from "../support/node-paths";
 import type { Report } from "../support/problems";
 import { either, nearest } from "../support/text";
-import { planAcr } from "./acr";
+import { planAcr } from "../platforms/azure/plan/acr";
 import type { Group } from "./groups";
 import { mirrored } from "./mirror";
 import type { Download, DownloadName, Role } from "./types";

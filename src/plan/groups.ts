@@ -1,7 +1,7 @@
-import type { ClusterSpec } from "../spec";
-import type { TaintArgs } from "../spec/args";
-import { isNodePool } from "../spec/kinds";
-import type { PoolSpec } from "../spec/schema";
+import type { ClusterSpec } from "../description";
+import type { TaintArgs } from "../description/args";
+import { isNodePool } from "../description/node-pool/kind";
+import type { PoolSpec } from "../description/schema";
 import { CONTROL_PLANE_ROLE } from "../support/node-labels";
 import type { Path, Report } from "../support/problems";
 import { sortedEntries } from "../support/values";

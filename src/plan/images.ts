@@ -1,7 +1,7 @@
-import type { ClusterSpec } from "../spec";
-import { isVSphere } from "../spec/kinds";
+import type { ClusterSpec } from "../description";
+import { isVSphere } from "../description/node-pool/kind";
 import type { Report } from "../support/problems";
-import { type AcrPlan, planAcr } from "./acr";
+import { type AcrPlan, planAcr } from "../platforms/azure/plan/acr";
 import { scalarsOf } from "./chart-images";
 import type { Group } from "./groups";
 import { companionsOf, windowsReleases } from "./versions";

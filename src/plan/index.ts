@@ -1,8 +1,8 @@
 import { forNode, resolveKubelet } from "../kubelet";
-import type { ClusterSpec } from "../spec";
-import { isVSphere } from "../spec/kinds";
+import type { ClusterSpec } from "../description";
+import { isVSphere } from "../description/node-pool/kind";
 import type { Report } from "../support/problems";
-import { planAcr } from "./acr";
+import { planAcr } from "../platforms/azure/plan/acr";
 import { checkCompatibility } from "./compatibility";
 import { planControlPlane } from "./control-plane";
 import { planDomain } from "./domain";
@@ -13,7 +13,7 @@ import { nodeName } from "./names";
 import { proxyEnvironment } from "./proxy";
 import type { NodePlan, ServicePlan } from "./types";
 import { windowsReleases } from "./versions";
-import { planGuests } from "./vsphere-machine";
+import { planGuests } from "../platforms/vsphere/plan/machine";
 
 export interface ClusterPlan {
   /** The masters, then each pool by name, in order of index. */

@@ -1,11 +1,11 @@
 // A cluster as the Ledger remembers it, and as the offline diff compares it.
 import type { Input } from "@pulumi/pulumi";
-import type { AzureClusterSpec, VSphereClusterSpec } from "../spec";
-import { isVSphere } from "../spec/kinds";
-import { type AzureMachinePlan, planAzureMachine } from "./azure-machine";
+import type { AzureClusterSpec, VSphereClusterSpec } from "../description";
+import { isVSphere } from "../description/node-pool/kind";
+import { type AzureMachinePlan, planAzureMachine } from "../platforms/azure/plan/machine";
 import type { NodeOutline } from "./changes";
 import type { NodePlan } from "./types";
-import { planVSphereMachine, type VSphereMachinePlan } from "./vsphere-machine";
+import { planVSphereMachine, type VSphereMachinePlan } from "../platforms/vsphere/plan/machine";
 
 export type PlatformSpec = AzureClusterSpec | VSphereClusterSpec;
 

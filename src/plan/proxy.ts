@@ -1,5 +1,5 @@
-import type { ClusterSpec } from "../spec";
-import { isNodePool, isVSphere } from "../spec/kinds";
+import type { ClusterSpec } from "../description";
+import { isNodePool, isVSphere } from "../description/node-pool/kind";
 
 /** The instance metadata service, and the address of the VM agent, DHCP and DNS. */
 const azureAddresses = ["169.254.169.254", "168.63.129.16"];

@@ -1,5 +1,5 @@
 import type { ResolvedKubelet } from "../kubelet";
-import type { TaintArgs, WindowsVersion } from "../spec/args";
+import type { TaintArgs, WindowsVersion } from "../description/args";
 import type { Os } from "../support/node-paths";
 import type { ControlPlanePlan } from "./control-plane";
 import type { DomainPlan } from "./domain";

@@ -1,6 +1,6 @@
 // What goes with each Kubernetes minor. A user can override each in `versions`.
-import type { WindowsVersion } from "../spec/args";
-import { minorOf } from "../support/minor";
+import type { WindowsVersion } from "../description/args";
+import { minorOf } from "../support/versions";
 
 interface Companions {
   readonly containerd: string;

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import assert from "node:assert/strict";
 import { CoreDns } from "../../src/addons/core-dns";
 import { renderCorefile } from "../../src/addons/corefile";
-import { clusterDns } from "../../src/spec/core-dns";
+import { clusterDns } from "../../src/description/addons/core-dns";
 import { seeded } from "../support/clusters";
 import { one, register, taints, tolerates } from "./support";
 

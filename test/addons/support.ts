@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { Provider } from "@pulumi/kubernetes";
 import assert from "node:assert/strict";
 import { planCluster } from "../../src/plan";
-import { checkClusterSpec } from "../../src/spec";
+import { checkClusterSpec } from "../../src/description";
 import { Report } from "../../src/support/problems";
 import { azureCluster } from "../support/clusters";
 

@@ -11,7 +11,7 @@ import { runPod } from "../../rig/api-server/pod";
 import { ArmServer } from "../../rig/azure/arm-server";
 import { controllerTools } from "../../rig/azure/controller-run";
 import { until } from "../../rig/until";
-import { cloudControllerChart } from "../../src/azure/cloud-controller";
+import { cloudControllerChart } from "../../src/platforms/azure/resources/cloud-controller";
 import { azureCloudControllerVersions } from "../../src/plan/addon-versions";
 import { useApiServer } from "../addons/api-server";
 import { addonContext } from "../addons/support";

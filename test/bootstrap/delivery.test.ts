@@ -6,22 +6,22 @@ import path from "node:path";
 import fc from "fast-check";
 import { parse } from "yaml";
 import { placeholderFacts, scriptFiles } from "../../src/bootstrap";
-import { customData, MAX_AZURE_PAYLOAD_BYTES } from "../../src/bootstrap/azure";
+import { customData, MAX_AZURE_PAYLOAD_BYTES } from "../../src/platforms/azure/bootstrap";
 import { checkCluster } from "../../src/bootstrap/check-cluster";
 import { withoutComments } from "../../src/bootstrap/comments";
 import { cloudConfig, linuxBundle, readLinuxScript } from "../../src/bootstrap/linux-node";
-import { guestInfo, MAX_GUESTINFO_BYTES } from "../../src/bootstrap/vsphere";
+import { guestInfo, MAX_GUESTINFO_BYTES } from "../../src/platforms/vsphere/bootstrap";
 import { planOf, seeded, vsphereCluster } from "../support/clusters";
 import { skipWithout } from "../support/shared";
 import { requireTool } from "../support/tools";
 
-const bootstrap = path.resolve(__dirname, "../../src/bootstrap");
+const source = path.resolve(__dirname, "../../src");
 
 const sources = (extension) =>
   fs
-    .readdirSync(bootstrap, { recursive: true, encoding: "utf8" })
+    .readdirSync(source, { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(extension))
-    .map((name) => fs.readFileSync(path.join(bootstrap, name), "utf8"));
+    .map((name) => fs.readFileSync(path.join(source, name), "utf8"));
 
 function needsLinux() {
   if (process.platform !== "linux") skipWithout(this, "Linux");

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
-import { windowsCustomData, windowsRunCommand } from "../../src/bootstrap/azure-windows";
-import { windowsGuestData } from "../../src/bootstrap/vsphere-windows";
+import { windowsCustomData, windowsRunCommand } from "../../src/platforms/azure/bootstrap/windows-data";
+import { windowsGuestData } from "../../src/platforms/vsphere/bootstrap/windows-data";
 import {
   windowsLauncher,
   windowsLoaderScripts,
@@ -11,7 +11,7 @@ import {
   windowsSettings,
 } from "../../src/bootstrap/windows-node";
 import { planCluster } from "../../src/plan";
-import { checkClusterSpec } from "../../src/spec";
+import { checkClusterSpec } from "../../src/description";
 import { nodePaths } from "../../src/support/node-paths";
 import { Report } from "../../src/support/problems";
 import { azureCluster, seeded, sshKey } from "../support/clusters";

@@ -4,8 +4,8 @@ import path from "node:path";
 import { checkForPowerShell5 } from "../../rig/windows/powershell-5";
 import { compileAddTypes } from "../../rig/windows/powershell-5-add-type";
 import { placeholderFacts, tokenFile } from "../../src/bootstrap";
-import { runCommandScript } from "../../src/bootstrap/azure";
-import { windowsGuestData } from "../../src/bootstrap/vsphere-windows";
+import { runCommandScript } from "../../src/platforms/azure/bootstrap";
+import { windowsGuestData } from "../../src/platforms/vsphere/bootstrap/windows-data";
 import { windowsGuestScripts, windowsScripts } from "../../src/bootstrap/windows-node";
 import { planOf } from "../support/clusters";
 import { requireTool } from "../support/tools";
@@ -62,7 +62,13 @@ const own = (name) => [name, fs.readFileSync(path.join(root, name), "utf8")];
 /** Every script as a node or a template gets it, by name. */
 function deliveredScripts() {
   const node = planOf().nodes.at(-1)!;
-  const folders = fs.readdirSync(path.join(root, "src/bootstrap/windows")).filter((name) => !name.endsWith(".ps1"));
+  const folders = [
+    ...fs.readdirSync(path.join(root, "src/bootstrap/windows")).filter((name) => !name.endsWith(".ps1")),
+    ...fs
+      .readdirSync(path.join(root, "src/platforms"))
+      .filter((name) => !name.endsWith(".ts"))
+      .map((name) => `../../platforms/${name}/bootstrap/windows`),
+  ];
   const templates = fs.readdirSync(path.join(root, "templates")).filter((name) => name.endsWith(".ps1"));
   const guestFiles = [...windowsGuestScripts(), tokenFile("windows", "token")];
   return Object.fromEntries([

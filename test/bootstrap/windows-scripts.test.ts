@@ -9,12 +9,13 @@ import { promisify } from "node:util";
 import fc from "fast-check";
 import { createAuthority, startEventSink } from "../../rig/windows/event-sink";
 import { startProxy } from "../../rig/windows/proxy";
-import { windowsRunCommand } from "../../src/bootstrap/azure-windows";
+import { windowsRunCommand } from "../../src/platforms/azure/bootstrap/windows-data";
 import { windowsBundle, windowsLauncher } from "../../src/bootstrap/windows-node";
 import { seeded } from "../support/clusters";
 import { requireTool } from "../support/tools";
 
-const scripts = path.resolve(__dirname, "../../src/bootstrap/windows");
+const source = path.resolve(__dirname, "../../src");
+const scripts = path.join(source, "bootstrap/windows");
 const sha256 = (content) => createHash("sha256").update(content).digest("hex");
 
 /** Loads the real scripts with C:\ moved to the test's folder. `Attempt` gives "ok" or the failure's last line. */
@@ -59,10 +60,8 @@ describe("the Windows setup scripts, on PowerShell for Linux", function () {
   it("pass PowerShell's parser, as does the Run Command", async () => {
     write("command.ps1", windowsRunCommand([{ path: "C:\\hybrid-k8s\\settings\\a", content: "'’\"$(" }]));
     write("broken.ps1", "if ($a {");
-    const names = fs
-      .readdirSync(scripts, { recursive: true, encoding: "utf8" })
-      .filter((name) => name.endsWith(".ps1"));
-    const files = [...names.map((name) => path.join(scripts, name)), `${root}/command.ps1`];
+    const names = fs.readdirSync(source, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ps1"));
+    const files = [...names.map((name) => path.join(source, name)), `${root}/command.ps1`];
     const faulty = await run(
       `foreach ($file in $In) {
         $errors = $null

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
 import { answerOf } from "../diff/support";
-import { save } from "../spec/file/files";
+import { save } from "../description/file/files";
 import { azureCluster, patched, vsphereCluster } from "../support/clusters";
 import { cli, root } from "./command";
 

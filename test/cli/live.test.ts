@@ -10,8 +10,8 @@ import { json, text } from "node:stream/consumers";
 import { createKey, createRequest, signRequest } from "../../rig/providers/certificates";
 import { readKubeconfig } from "../../src/cli/kubeconfig";
 import { kubeconfigOf } from "../../src/cluster/outputs";
-import { configzOf, healthyNode, silent } from "../cluster/diagnosis/healthy";
-import { newFolder, save } from "../spec/file/files";
+import { configzOf, healthyNode, silent } from "../diagnosis/healthy";
+import { newFolder, save } from "../description/file/files";
 import { azureCluster, patched, planOf } from "../support/clusters";
 import { root } from "./command";
 

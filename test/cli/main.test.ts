@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
-import { newFolder, save } from "../spec/file/files";
+import { newFolder, save } from "../description/file/files";
 import { azureCluster } from "../support/clusters";
 import { cli } from "./command";
 

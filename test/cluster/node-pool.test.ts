@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { createKey, createRequest, signRequest } from "../../rig/providers/certificates";
 import { checkCluster } from "../../src/bootstrap/check-cluster";
-import { accessInKubeconfig } from "../../src/cluster/kubeconfig";
+import { accessInKubeconfig } from "../../src/kube/kubeconfig";
 import { checkNodePool } from "../../src/cluster/node-pool";
-import { factsOf } from "../../src/cluster/provider/api";
-import { misfits } from "../../src/cluster/provider/pool-fit";
+import { factsOf } from "../../src/kube/api";
+import { misfits } from "../../src/lifecycle/pool-fit";
 import { azureCluster, azureNodePool, vsphereCluster, vsphereNodePool } from "../support/clusters";
 
 function problemsOf(check) {

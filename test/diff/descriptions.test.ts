@@ -7,8 +7,8 @@ import { asMarkdown } from "../../src/diff/markdown";
 import { changesOf } from "../../src/diff/nodes";
 import { asText } from "../../src/diff/text";
 import { reasonOf } from "../../src/diff/wording";
-import { exportClusterFile } from "../../src/spec/file/export";
-import { save } from "../spec/file/files";
+import { exportClusterFile } from "../../src/description/file/export";
+import { save } from "../description/file/files";
 import { azureCluster, patched, planOf, seeded, sshKey, vsphereCluster } from "../support/clusters";
 import { actionsIn } from "./support";
 

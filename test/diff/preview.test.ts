@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { reviewPreview } from "../../src/diff/preview";
 import { asText } from "../../src/diff/text";
-import { save } from "../spec/file/files";
+import { save } from "../description/file/files";
 import { planOf } from "../support/clusters";
 import { actionsIn } from "./support";
 

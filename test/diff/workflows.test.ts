@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { parse, stringify } from "yaml";
 import { root } from "../cli/command";
-import { newFolder } from "../spec/file/files";
+import { newFolder } from "../description/file/files";
 import { azureCluster } from "../support/clusters";
 import { skipWithout } from "../support/shared";
 import { requireTool } from "../support/tools";

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { cli } from "../cli/command";
 import { edited } from "../diff/edits";
 import { actionsIn, answerOf } from "../diff/support";
-import { save } from "../spec/file/files";
+import { save } from "../description/file/files";
 import { azureCluster, errorsOf as mistakesIn, patched, seeded } from "../support/clusters";
 import { slowInEngine as slow } from "../support/quick";
 import { mostOut, platforms } from "./day-2-support";

@@ -4,7 +4,7 @@ import { renderNode } from "../../src/bootstrap";
 import { toYaml } from "../../src/bootstrap/encoding";
 import { forNode, supportedMinors } from "../../src/kubelet";
 import { tables } from "../../src/kubelet/tables";
-import { minorOf } from "../../src/support/minor";
+import { minorOf } from "../../src/support/versions";
 import { nodePaths } from "../../src/support/node-paths";
 import { patched, planOf } from "../support/clusters";
 import { gatesIn, lockedIn, tabledGates } from "../support/gates";

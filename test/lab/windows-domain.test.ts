@@ -8,7 +8,7 @@ import { bootFiles, setupBundle } from "../../src/bootstrap";
 import { setupSecretOf } from "../../src/bootstrap/types";
 import { windowsLauncher } from "../../src/bootstrap/windows-node";
 import { windowsTask } from "../../src/bootstrap/windows-task";
-import { DomainOffer } from "../../src/cluster/provider/domain-offer";
+import { DomainOffer } from "../../src/lifecycle/domain-offer";
 import { planOf } from "../support/clusters";
 import { slowInLab as slow } from "../support/quick";
 import { calicoStubs, succeeded, token, moduleLogging, runContainer, runScheduler, STARTED } from "./windows-support";

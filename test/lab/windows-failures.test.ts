@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { archiveOf, sha256 } from "../../rig/windows/mirror";
-import { runCommandScript } from "../../src/bootstrap/azure";
+import { runCommandScript } from "../../src/platforms/azure/bootstrap";
 import { slowInLab as slow } from "../support/quick";
 import {
   assertNoSecret,

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { WindowsMachine } from "../../rig/windows/machine";
 import { sha256, startMirror } from "../../rig/windows/mirror";
 import { bootSettings, setupBundle } from "../../src/bootstrap";
-import { customData } from "../../src/bootstrap/azure";
+import { customData } from "../../src/platforms/azure/bootstrap";
 import { setupSecretOf } from "../../src/bootstrap/types";
 import { windowsBundle, windowsLauncher } from "../../src/bootstrap/windows-node";
 import { windowsTask } from "../../src/bootstrap/windows-task";

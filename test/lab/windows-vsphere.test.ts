@@ -7,7 +7,7 @@ import { parse } from "yaml";
 import { createAuthority, startEventSink } from "../../rig/windows/event-sink";
 import { WindowsMachine } from "../../rig/windows/machine";
 import { sha256, startMirror } from "../../rig/windows/mirror";
-import { guestInfo } from "../../src/bootstrap/vsphere";
+import { guestInfo } from "../../src/platforms/vsphere/bootstrap";
 import { planOf } from "../support/clusters";
 import { joinTask, loaderTask, networkTask, offerSetup, servicesOf, succeeded, token } from "./windows-support";
 

@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { createAuthority, startEventSink } from "../../rig/windows/event-sink";
 import { archiveOf } from "../../rig/windows/mirror";
 import { settingsFiles } from "../../src/bootstrap";
-import { runCommandScript } from "../../src/bootstrap/azure";
+import { runCommandScript } from "../../src/platforms/azure/bootstrap";
 import { setupSecretOf } from "../../src/bootstrap/types";
 import { seeded, sshKey } from "../support/clusters";
 import {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
-import { UNKNOWN } from "../../src/spec/file/export";
+import { UNKNOWN } from "../../src/description/file/export";
 
 /** The azure-native resources in `hybrid-k8s plan` of a description. */
 export async function plannedAzureResources(description) {

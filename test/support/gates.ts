@@ -1,6 +1,6 @@
 // The table of feature gates, and what a real program says of its own, in forms that can be compared.
 import { tables } from "../../src/kubelet/tables";
-import { lacksGate } from "../../src/spec/control-plane-gates";
+import { lacksGate } from "../../src/description/control-plane/gates";
 
 /** A program's help lists only its alpha and beta gates. A line may go on to the default that a flag would bring. */
 export const gatesIn = (help) =>

@@ -2,8 +2,8 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { refusalsOf } from "../../plan/changes";
 import type { Problem } from "../../support/problems";
-import { type Access, Api } from "./api";
-import { beginFounding } from "./founding";
+import { type Access, Api } from "../../kube/api";
+import { beginFounding } from "../../lifecycle/founding";
 import { isFounded } from "./gate";
 import {
   announce,
@@ -17,9 +17,9 @@ import {
   readLive,
   record,
   takenNames,
-} from "./ledger-record";
-import { versionOf } from "./nodes";
-import { differ, isKnown } from "./shared";
+} from "../../lifecycle/ledger-record";
+import { versionOf } from "../../kube/nodes";
+import { differ, isKnown } from "../../lifecycle/unknown";
 
 export interface ClusterLedgerInputs extends LedgerInputs {
   /** Apart from `access`, all of which is unknown in a preview when any of it is. */

@@ -5,17 +5,17 @@ import { stepSeconds } from "../../plan/steps";
 import type { NodePlan } from "../../plan/types";
 import { digestOf } from "../../support/digest";
 import { messageOf } from "../../support/text";
-import { Api, persist, waitFor } from "./api";
-import { recordFounding, refuseWhileFounding } from "./founding";
-import { admit } from "./join";
-import { releaseLeases } from "./leases";
-import { MACHINE_ANNOTATION, Membership, type Subject } from "./membership";
-import { ensureNamespace } from "./namespace";
-import { hasJoined, type KubeNode, NODES } from "./nodes";
+import { Api, persist, waitFor } from "../../kube/api";
+import { recordFounding, refuseWhileFounding } from "../../lifecycle/founding";
+import { admit } from "../../lifecycle/join";
+import { releaseLeases } from "../../kube/leases";
+import { MACHINE_ANNOTATION, Membership, type Subject } from "../../lifecycle/membership";
+import { ensureNamespace } from "../../kube/namespace";
+import { hasJoined, type KubeNode, NODES } from "../../kube/nodes";
 import { COMPLETED } from "./readiness";
-import { hostRunOf, runOf } from "./run";
-import { forgetSetup, wasOffered } from "./setup-secret";
-import { differ, isKnown } from "./shared";
+import { hostRunOf, runOf } from "../../lifecycle/run";
+import { forgetSetup, wasOffered } from "../../lifecycle/setup-secret";
+import { differ, isKnown } from "../../lifecycle/unknown";
 
 interface Candidate extends Subject {
   /** Changes whenever the machine is rebuilt. */

@@ -1,10 +1,10 @@
 // A node pool's memory. Its cluster exists already, and is another component's or not this package's at all.
 import type { dynamic } from "@pulumi/pulumi";
 import { refusalsOf } from "../../plan/changes";
-import { asInNodePool } from "../../spec/node-pool-paths";
+import { asInNodePool } from "../../description/node-pool/paths";
 import { InvalidInputError, type Problem } from "../../support/problems";
 import { messageOf } from "../../support/text";
-import { type Access, Api, hasStatus, waitFor } from "./api";
+import { type Access, Api, hasStatus, waitFor } from "../../kube/api";
 import {
   announce,
   asFailures,
@@ -15,13 +15,13 @@ import {
   PROBE_SECONDS,
   record,
   takenNames,
-} from "./ledger-record";
-import { releaseLeases } from "./leases";
-import { type KubeNode, NODES, versionOf } from "./nodes";
-import { type Assumptions, type Host, misfits, readHost } from "./pool-fit";
-import { hostRunOf, runOf } from "./run";
-import { forgetSetup } from "./setup-secret";
-import { isKnown } from "./shared";
+} from "../../lifecycle/ledger-record";
+import { releaseLeases } from "../../kube/leases";
+import { type KubeNode, NODES, versionOf } from "../../kube/nodes";
+import { type Assumptions, type Host, misfits, readHost } from "../../lifecycle/pool-fit";
+import { hostRunOf, runOf } from "../../lifecycle/run";
+import { forgetSetup } from "../../lifecycle/setup-secret";
+import { isKnown } from "../../lifecycle/unknown";
 
 export interface PoolLedgerInputs extends LedgerInputs {
   readonly assumptions: Assumptions;

@@ -1,11 +1,11 @@
 import { X509Certificate } from "node:crypto";
 import type { dynamic } from "@pulumi/pulumi";
 import { CONTROL_PLANE_ROLE } from "../../support/node-labels";
-import { type Access, Api, persist, waitFor } from "./api";
-import { NAMESPACE } from "./namespace";
-import { type KubeNode, NODES, whyNotReady } from "./nodes";
-import { runOf } from "./run";
-import { differ, isKnown } from "./shared";
+import { type Access, Api, persist, waitFor } from "../../kube/api";
+import { NAMESPACE } from "../../kube/namespace";
+import { EXPIRY_ANNOTATION, type KubeNode, NODES, whyNotReady } from "../../kube/nodes";
+import { runOf } from "../../lifecycle/run";
+import { differ, isKnown } from "../../lifecycle/unknown";
 
 export interface ReadinessInputs {
   readonly access: Access;
@@ -24,9 +24,6 @@ export interface ReadinessOutputs extends ReadinessInputs {
 
 /** Exists from the first `up` that succeeded until a destroy begins. */
 export const COMPLETED = `/api/v1/namespaces/${NAMESPACE}/configmaps/completed`;
-
-/** Each master writes this on its Node. */
-export const EXPIRY_ANNOTATION = "hybrid-k8s/certificates-expire";
 
 const NAMED_NODES = 10;
 

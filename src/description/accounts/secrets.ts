@@ -1,0 +1,43 @@
+// Where a description holds secrets. In a pattern, `*` stands for any key.
+import type { Os } from "../../support/node-paths";
+import type { Path } from "../../support/problems";
+import { isRecord } from "../../support/values";
+
+/** The secrets that nodes keep. A change to one reconfigures every node of these systems. */
+export const nodeSecrets: readonly { readonly pattern: Path; readonly systems: readonly Os[] }[] = [
+  { pattern: ["admin", "windowsPassword"], systems: ["windows"] },
+  ...["username", "password"].flatMap((field) => [
+    { pattern: ["proxy", field], systems: ["linux", "windows"] as const },
+    { pattern: ["registries", "*", field], systems: ["linux", "windows"] as const },
+  ]),
+];
+
+const accounts: readonly Path[] = [
+  ["vsphere"],
+  ["vsphere", "driverAccount"],
+  ["proxy"],
+  ["registries", "*"],
+  ["pools", "*", "domain"],
+];
+
+/** The fields that hold secrets. */
+export const secretFields: readonly Path[] = [
+  ["admin", "windowsPassword"],
+  ...accounts.map((at) => [...at, "password"]),
+];
+
+/** Fields that may name a secret of the stack's config, and are plain text otherwise. */
+export const optionalSecretFields: readonly Path[] = accounts.map((at) => [...at, "username"]);
+
+export const isAmong = (patterns: readonly Path[], path: Path): boolean =>
+  patterns.some(
+    (pattern) => pattern.length === path.length && pattern.every((key, at) => key === "*" || key === path[at]),
+  );
+
+/** The paths of a description that a pattern stands for. */
+export function pathsIn(value: unknown, [key, ...rest]: Path): Path[] {
+  if (key === undefined) return [[]];
+  if (!isRecord(value)) return [];
+  const keys = Object.keys(value).filter((name) => key === "*" || key === name);
+  return keys.flatMap((name) => pathsIn(value[name], rest).map((path) => [name, ...path]));
+}

@@ -1,0 +1,68 @@
+// Arguments that are the same on every platform. Pulumi's component analyzer reads the types of every *args.ts, so
+// they hold no unions, inline objects, utility types or readonly arrays.
+import type { AddonsArgs, ClusterDnsArgs, KubeProxyArgs } from "./addons";
+import type { AccessSettingsArgs } from "./control-plane";
+import type { NodeSettingsArgs } from "./node";
+
+export * from "./addons";
+export * from "./control-plane";
+export * from "./domain";
+export * from "./egress";
+export * from "./group";
+export * from "./node";
+
+export interface ClusterArgs extends NodeSettingsArgs, AccessSettingsArgs {
+  /** The cluster's name, which starts the names of its nodes: up to 32 lower-case letters, digits and hyphens. */
+  name: string;
+  /** Address ranges and the cluster's DNS domain. */
+  network?: NetworkArgs;
+  /** kube-proxy on Linux nodes. */
+  kubeProxy?: KubeProxyArgs;
+  /** The cluster's DNS server. */
+  coreDns?: ClusterDnsArgs;
+  /** Networking, the cloud controller and storage. */
+  addons?: AddonsArgs;
+  /** The snapshots of etcd that each master keeps on its disk. */
+  etcdSnapshots?: EtcdSnapshotsArgs;
+}
+
+export interface NetworkArgs {
+  /**
+   * The range of the nodes' addresses. With your own subnet, that subnet's range.
+   * @default "10.240.0.0/16"
+   */
+  nodeCidr?: string;
+  /**
+   * The range of the pods' addresses.
+   * @default "10.244.0.0/16"
+   */
+  podCidr?: string;
+  /**
+   * The range of the Services' addresses.
+   * @default "10.96.0.0/12"
+   */
+  serviceCidr?: string;
+  /**
+   * The address of the `kube-dns` Service.
+   * @default the service range's base plus 10
+   */
+  dnsServiceIp?: string;
+  /**
+   * The DNS domain of Services and pods.
+   * @default "cluster.local"
+   */
+  clusterDomain?: string;
+}
+
+export interface EtcdSnapshotsArgs {
+  /**
+   * The time between snapshots. 0 leaves only those before upgrades.
+   * @default 6
+   */
+  everyHours?: number;
+  /**
+   * How many are kept, of the scheduled ones and of those before upgrades.
+   * @default 12
+   */
+  keep?: number;
+}

@@ -1,0 +1,68 @@
+// The shape and rules of the control plane's own settings. control-plane-args.ts documents the fields.
+import { z } from "zod";
+import { bareFlag } from "../../kubelet/flags";
+import { programs } from "../../support/control-plane";
+import type { Report } from "../../support/problems";
+import { quoted } from "../../support/text";
+import { checkAudit } from "./audit";
+import { checkFlags } from "./flags";
+import { checkGates } from "./gates";
+import { checked, domainName, flag, freeForm, isIpv4, matching, section, text, wholeNumber } from "../shape/fields";
+import type { ClusterSpec } from "../schema";
+
+const featureGates = z.record(z.string(), flag).default({});
+
+const program = section({
+  flags: z.record(z.string(), text).default({}),
+  featureGates,
+  files: z
+    .record(
+      matching(/^[a-z0-9][\w.-]{0,62}$/i, "a file's name without a folder, such as admission.yaml"),
+      checked((content) => (content.includes("\0") ? "This holds a NUL character. Save it as UTF-8." : undefined)),
+    )
+    .default({}),
+}).prefault({});
+
+const certificateName = checked((name) =>
+  isIpv4(name) || (/\D$/.test(name) && domainName.safeParse(name.toLowerCase().replace(/^\*\./, "")).success)
+    ? undefined
+    : `${quoted(name)} is not a DNS name or an IPv4 address. Write one such as api.corp.example, with no scheme or port.`,
+).transform((name) => name.toLowerCase());
+
+export const controlPlaneSettingsFields = {
+  apiServer: program,
+  controllerManager: program,
+  scheduler: program,
+  featureGates,
+  allowUnknown: z.array(text).default([]),
+  certificateNames: z.array(certificateName).default([]),
+  audit: section({
+    enabled: flag.default(false),
+    policy: freeForm.optional(),
+    maxSizeMb: wholeNumber(1, 10_000).default(100),
+    keep: wholeNumber(1, 1000).default(10),
+    maxAgeDays: wholeNumber(1, 3650).default(30),
+  }).prefault({}),
+  encryptSecrets: flag.default(true),
+};
+
+export type ControlPlaneSetting = keyof typeof controlPlaneSettingsFields;
+
+export function checkControlPlane({ controlPlane, kubernetesVersion, access }: ClusterSpec, report: Report): void {
+  checkAudit(controlPlane.audit, report);
+  const clash = Object.keys(controlPlane.apiServer.flags).find((name) => bareFlag(name) === "authentication-config");
+  if (clash !== undefined && access.oidc) {
+    report.error(
+      ["controlPlane", "apiServer", "flags", clash],
+      "The API server takes this or access.oidc, not both. Remove one.",
+    );
+  }
+  // What a program accepts depends on its version.
+  if (!report.trusts(["kubernetesVersion"])) return;
+  const context = { version: kubernetesVersion, allowUnknown: controlPlane.allowUnknown, report };
+  for (const name of programs) {
+    const own = controlPlane[name];
+    checkFlags(name, own, context);
+    checkGates(name, controlPlane.featureGates, own.featureGates, context);
+  }
+}

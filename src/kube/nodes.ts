@@ -1,0 +1,54 @@
+// Reading Node objects.
+import type { TaintArgs } from "../description/args";
+import { CONTROL_PLANE_ROLE } from "../support/node-labels";
+
+export interface KubeNode {
+  readonly metadata: {
+    readonly name: string;
+    readonly resourceVersion?: string;
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly annotations?: Readonly<Record<string, string>>;
+  };
+  readonly spec?: {
+    readonly taints?: readonly TaintArgs[];
+    readonly unschedulable?: boolean;
+    readonly providerID?: string;
+  };
+  readonly status?: {
+    readonly nodeInfo?: { readonly kubeletVersion?: string };
+    readonly volumesAttached?: readonly { name: string }[];
+    readonly conditions?: readonly { type: string; status: string; reason?: string; message?: string }[];
+  };
+}
+
+export const NODES = "/api/v1/nodes";
+
+/** Each master writes this on its Node. */
+export const EXPIRY_ANNOTATION = "hybrid-k8s/certificates-expire";
+
+/** kubeadm's last step on a master is to label it, which the kubelet is not allowed to do. */
+export const isMasterNode = (node: KubeNode): boolean => CONTROL_PLANE_ROLE in (node.metadata.labels ?? {});
+
+export const hasJoined = (node: KubeNode | undefined, isMaster: boolean): boolean =>
+  node !== undefined && (!isMaster || isMasterNode(node));
+
+export const versionOf = (node: KubeNode): string => node.status?.nodeInfo?.kubeletVersion?.replace(/^v/, "") ?? "";
+
+const readyCondition = (node: KubeNode) => node.status?.conditions?.find(({ type }) => type === "Ready");
+
+/** Its kubelet has stopped reporting. */
+export const isSilent = (node: KubeNode): boolean => readyCondition(node)?.status === "Unknown";
+
+export const awaitsCloud = ({ spec }: KubeNode): boolean =>
+  spec?.taints?.some(({ key }) => key === "node.cloudprovider.kubernetes.io/uninitialized") ?? false;
+
+/** Why a node cannot take pods, or undefined when it can. `withoutCni` excuses what only the add-ons can give it. */
+export function whyNotReady(node: KubeNode | undefined, { withoutCni = false } = {}): string | undefined {
+  if (node === undefined) return "it is not in the cluster";
+  const ready = readyCondition(node);
+  if (ready?.status !== "True") {
+    const reason = (ready?.message ?? ready?.reason ?? "its kubelet has not reported").replace(/\.$/, "");
+    return withoutCni && /NetworkPluginNotReady|cni plugin not initialized/.test(reason) ? undefined : reason;
+  }
+  return awaitsCloud(node) ? "the cloud controller has not initialised it" : undefined;
+}

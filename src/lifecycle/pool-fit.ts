@@ -1,0 +1,110 @@
+// Whether a node pool's description agrees with the cluster that it joins. Each fault here would otherwise show only
+// after its machines had booted, or only in its pods.
+import { compareVersions, type Outline } from "../plan/changes";
+import { minorOf } from "../support/versions";
+import type { Problem } from "../support/problems";
+import type { Api } from "../kube/api";
+import { type Live, readLive } from "./ledger-record";
+import { awaitsCloud, isMasterNode, versionOf } from "../kube/nodes";
+
+/** What a pool's description says of the cluster. */
+export interface Assumptions {
+  readonly podCidr: string;
+  readonly serviceCidr: string;
+  readonly dnsServiceIp: string;
+  readonly clusterDomain: string;
+  /** Starts the provider ids of the cloud controller that the nodes wait for. Absent if they wait for none. */
+  readonly cloud?: "azure" | "vsphere";
+  /** The pool is on Azure, and in no application security group. */
+  readonly outsideSecurityGroup: boolean;
+}
+
+export interface Host extends Live {
+  readonly dnsServiceIp?: string;
+  /** Behind `version` in the middle of an upgrade. */
+  readonly oldestMaster: string;
+  /** Where Pulumi reaches the API. */
+  readonly server: string;
+}
+
+export async function readHost(api: Api): Promise<Host> {
+  const [live, dns] = await Promise.all([
+    readLive(api),
+    api.find<{ spec?: { clusterIP?: string } }>("/api/v1/namespaces/kube-system/services/kube-dns"),
+  ]);
+  const [oldestMaster = live.version] = [...live.nodes.values()]
+    .filter(isMasterNode)
+    .map(versionOf)
+    .filter(Boolean)
+    .sort(compareVersions);
+  return { ...live, dnsServiceIp: dns?.spec?.clusterIP, oldestMaster, server: api.server };
+}
+
+function checkNetwork(assumed: Assumptions, { networking, dnsServiceIp }: Host): Problem[] {
+  const found = {
+    podCidr: networking?.podSubnet,
+    serviceCidr: networking?.serviceSubnet,
+    dnsServiceIp,
+    clusterDomain: networking?.dnsDomain,
+  };
+  return (["podCidr", "serviceCidr", "dnsServiceIp", "clusterDomain"] as const).flatMap((field) => {
+    // A dual-stack cluster lists a range of each family.
+    const actual = found[field]?.split(",").find((value) => !value.includes(":"));
+    if (!actual || actual === assumed[field]) return [];
+    return [
+      { path: ["network", field], message: `The cluster has ${actual}, not ${assumed[field]}. Set this to ${actual}.` },
+    ];
+  });
+}
+
+function checkCloud({ cloud, outsideSecurityGroup }: Assumptions, { nodes, founding }: Host): Problem[] {
+  const problems: Problem[] = [];
+  if (
+    cloud &&
+    ![...nodes.values()].some((node) => node.spec?.providerID?.startsWith(`${cloud}:`) ?? awaitsCloud(node))
+  ) {
+    const message =
+      "No node of the cluster uses this platform's cloud controller, so these would wait for one for ever. Set this to false.";
+    problems.push({ path: ["cluster", "cloudController"], message });
+  }
+  if (outsideSecurityGroup && founding?.fixed["azure.location"] !== undefined) {
+    const message =
+      "The cluster's nodes admit only the members of its application security group. Give the cluster's output of this name.";
+    problems.push({ path: ["azure", "applicationSecurityGroupId"], message });
+  }
+  return problems;
+}
+
+function checkVersion(
+  before: Outline | undefined,
+  after: Outline,
+  { version: clusterVersion, oldestMaster }: Host,
+): Problem[] {
+  const wanted = after.kubernetesVersion;
+  const refuse = (message: string) => [{ path: ["kubernetesVersion"], message }];
+  if (minorOf(wanted) !== minorOf(oldestMaster) && compareVersions(wanted, oldestMaster) > 0) {
+    return refuse(`A master runs ${oldestMaster}, and no node may be ahead of it. Upgrade the cluster first.`);
+  }
+  if (minorOf(wanted) === minorOf(clusterVersion)) return [];
+  const [built] =
+    Object.entries(after.nodes).find(([name, node]) => before?.nodes[name]?.generation !== node.generation) ?? [];
+  if (built === undefined) return [];
+  return refuse(
+    `The cluster runs ${clusterVersion}, and kubeadm lets ${built} join only at that minor version. Use ${clusterVersion}.`,
+  );
+}
+
+const isLoopback = (address: string) => /^(https:\/\/)?(localhost|127\.[\d.]+)(:|$)/.test(address);
+
+function checkServer({ server, controlPlaneEndpoint = server }: Host): Problem[] {
+  if (!isLoopback(server) || isLoopback(controlPlaneEndpoint)) return [];
+  const message = `Nodes are given this kubeconfig's address, and cannot use a tunnel's. Give one for ${controlPlaneEndpoint}.`;
+  return [{ path: ["cluster", "kubeconfig"], message }];
+}
+
+export const misfits = (before: Outline | undefined, after: Outline, assumed: Assumptions, host: Host): Problem[] => [
+  ...checkVersion(before, after, host),
+  ...checkServer(host),
+  ...checkNetwork(assumed, host),
+  ...checkCloud(assumed, host),
+];

@@ -1,0 +1,40 @@
+// What a joining agent's loader fetches. Only that node's token may read it.
+import { setupSecretOf } from "../bootstrap/types";
+import type { Api } from "../kube/api";
+import { NAMESPACE } from "../kube/namespace";
+
+const RBAC = "rbac.authorization.k8s.io";
+const [ROLES, BINDINGS] = ["roles", "rolebindings"].map(
+  (kind) => `/apis/${RBAC}/v1/namespaces/${NAMESPACE}/${kind}`,
+) as [string, string];
+
+const userOf = (token: string) => `system:bootstrap:${token.split(".")[0] ?? ""}`;
+
+/** Whether this token was offered the node's setup in an earlier run. */
+export async function wasOffered(api: Api, node: string, token: string): Promise<boolean> {
+  const binding = await api.find<{ subjects?: { name: string }[] }>(`${BINDINGS}/${setupSecretOf(node).name}`);
+  return binding?.subjects?.[0]?.name === userOf(token);
+}
+
+/** `data` has its values in base64. */
+export async function offerSetup(api: Api, node: string, token: string, data: Record<string, string>): Promise<void> {
+  const metadata = { name: setupSecretOf(node).name };
+  await api.put(ROLES, {
+    metadata,
+    rules: [{ apiGroups: [""], resources: ["secrets"], resourceNames: [metadata.name], verbs: ["get"] }],
+  });
+  await api.put(BINDINGS, {
+    metadata,
+    roleRef: { apiGroup: RBAC, kind: "Role", ...metadata },
+    subjects: [{ apiGroup: RBAC, kind: "User", name: userOf(token) }],
+  });
+  await api.put(`/api/v1/namespaces/${NAMESPACE}/secrets`, { metadata, data });
+}
+
+/** The binding stays, for `wasOffered`. */
+export const withdrawSetup = (api: Api, node: string): Promise<void> => api.remove(setupSecretOf(node).path);
+
+export async function forgetSetup(api: Api, node: string): Promise<void> {
+  await withdrawSetup(api, node);
+  for (const collection of [ROLES, BINDINGS]) await api.remove(`${collection}/${setupSecretOf(node).name}`);
+}

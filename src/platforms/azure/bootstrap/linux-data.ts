@@ -1,0 +1,16 @@
+import type { Role } from "../../../plan/types";
+import { gzip } from "../../../bootstrap/encoding";
+import { cloudConfig, linuxBundle, linuxLauncher } from "../../../bootstrap/linux-node";
+import type { MasterKeyName, NodeFile } from "../../../bootstrap/types";
+
+/** The VM's custom data. The launcher waits for the last of these files, the join token. */
+export const linuxCustomData = (files: readonly NodeFile[]): Buffer => gzip(cloudConfig(files));
+
+/** The script of the Run Command that stores these settings files, then runs a master's setup or starts an agent's loader. */
+export function linuxRunCommand(role: Role, files: readonly NodeFile[]): string {
+  const script = role === "agent" ? "loader.sh start" : "setup.sh prepare";
+  return `${linuxLauncher(role)}launch ${script} <<<'${linuxBundle({ "": files })}'\n`;
+}
+
+/** A protected parameter reaches the launcher as the environment variable of this name. */
+export const keyParameterName = (key: MasterKeyName): string => key.toUpperCase().replace(/\W/g, "_");

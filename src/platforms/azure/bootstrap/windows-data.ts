@@ -1,0 +1,25 @@
+import { nodePaths } from "../../../support/node-paths";
+import type { NodeFile } from "../../../bootstrap/types";
+import { windowsBundle, windowsLauncher } from "../../../bootstrap/windows-node";
+
+const CUSTOM_DATA_PATH = "C:\\AzureData\\CustomData.bin";
+const MAX_CUSTOM_DATA_BYTES = 65_535;
+
+/** The VM's custom data, which Azure stores on the node and does not run. It carries the loader and the join token. */
+export function windowsCustomData(files: NodeFile[]): Buffer {
+  const bundle = windowsBundle(files);
+  if (bundle.length > MAX_CUSTOM_DATA_BYTES) {
+    throw new Error(
+      `A Windows node's custom data is ${String(bundle.length)} bytes, and Azure takes at most ${String(MAX_CUSTOM_DATA_BYTES)}.`,
+    );
+  }
+  return bundle;
+}
+
+/** The script of the Run Command that unpacks the custom data and these files, then installs the loader. */
+export function windowsRunCommand(files: NodeFile[]): string {
+  const secret = files.find((file) => file.path.startsWith(`${nodePaths.windows.secrets}\\`));
+  if (secret) throw new Error(`${secret.path} cannot go in a Run Command, which any reader of the VM can see.`);
+  const settings = windowsBundle(files).toString("base64");
+  return `${windowsLauncher()}exit (Start-NodeSetup -Script run-command.ps1 -BundleFile '${CUSTOM_DATA_PATH}' -Bundles '${settings}')\n`;
+}

@@ -1,0 +1,141 @@
+import type { Input } from "@pulumi/pulumi";
+import type { ClusterArgs, ControlPlaneSettingsArgs, NodeGroupArgs, PoolArgs } from "../../../description/args";
+
+export const ApiAccess = { Public: "public", Private: "private" } as const;
+export type ApiAccess = (typeof ApiAccess)[keyof typeof ApiAccess];
+
+export const AzureCloud = {
+  Public: "AzurePublicCloud",
+  UsGovernment: "AzureUSGovernmentCloud",
+  China: "AzureChinaCloud",
+} as const;
+export type AzureCloud = (typeof AzureCloud)[keyof typeof AzureCloud];
+
+export const AzureDiskType = {
+  Standard: "Standard_LRS",
+  StandardSsd: "StandardSSD_LRS",
+  Premium: "Premium_LRS",
+  StandardSsdZoned: "StandardSSD_ZRS",
+  PremiumZoned: "Premium_ZRS",
+} as const;
+export type AzureDiskType = (typeof AzureDiskType)[keyof typeof AzureDiskType];
+
+export interface AzureClusterArgs extends ClusterArgs {
+  /** Where on Azure the cluster is, and who may reach it. */
+  azure: AzureArgs;
+  /** The Linux masters. */
+  controlPlane?: AzureControlPlaneArgs;
+  /** Agent pools, keyed by name: up to 24 lower-case letters, digits and hyphens. */
+  pools?: Record<string, AzurePoolArgs>;
+}
+
+export interface AzureArgs {
+  /** The region, such as `westeurope`. */
+  location: string;
+  /**
+   * The cloud that the azure-native provider is set to.
+   * @default "AzurePublicCloud"
+   */
+  cloud?: AzureCloud;
+  /**
+   * An existing resource group. The control plane gets rights over the networks and machines in it.
+   * @default a new group
+   */
+  resourceGroupName?: Input<string>;
+  /**
+   * The id of an existing subnet, which must have its own way out to the internet or your mirror.
+   * @default a new virtual network with a NAT gateway
+   */
+  subnetId?: Input<string>;
+  /**
+   * With `subnetId`, the public address that the subnet's outbound traffic comes from, such as its NAT gateway's.
+   * Nodes reach a public API from it, so it is admitted beside `apiAllowedCidrs`.
+   * @default none
+   */
+  outboundAddress?: Input<string>;
+  /**
+   * Whether the API's load balancer has a public address, or one in the nodes' subnet.
+   * @default "public"
+   */
+  apiAccess?: ApiAccess;
+  /**
+   * Ranges that may reach the API, beside the nodes. Include the address that runs `pulumi up`.
+   * @default the internet, with a warning, or the virtual network when the API is private
+   */
+  apiAllowedCidrs?: string[];
+  /**
+   * Private ranges that may reach SSH and remote desktop on the nodes, such as a bastion's subnet.
+   * @default none
+   */
+  adminAllowedCidrs?: string[];
+  /**
+   * Resource ids of Azure container registries, each under a name of your choice. The nodes' identities get AcrPull on them.
+   * @default none
+   */
+  containerRegistryIds?: Record<string, Input<string>>;
+  /**
+   * Lets the kubelets pull from Azure Container Registry with their machine's identity. It needs the digests of
+   * `acr-credential-provider` in `checksums`.
+   * @default true if there are `containerRegistryIds`
+   */
+  acrCredentialProvider?: boolean;
+  /** Tags of every resource but the Run Commands. */
+  tags?: Record<string, string>;
+}
+
+/** Either `id`, or `publisher`, `offer` and `sku`. */
+export interface AzureImageArgs {
+  /** The id of a gallery image, a gallery image version or a managed image. Shared and community galleries work too. */
+  id?: Input<string>;
+  /** The marketplace publisher. */
+  publisher?: string;
+  /** The marketplace offer. */
+  offer?: string;
+  /** The marketplace SKU. */
+  sku?: string;
+  /**
+   * The marketplace version.
+   * @default "latest"
+   */
+  version?: string;
+  /**
+   * Set true for a marketplace image that has a purchase plan, whose terms you have accepted.
+   * @default false
+   */
+  purchasePlan?: boolean;
+}
+
+export interface AzureMachineArgs {
+  /**
+   * The VM size. It must be x86-64.
+   * @default "Standard_D2s_v5" on Linux, "Standard_D4s_v5" on Windows
+   */
+  vmSize?: string;
+  /**
+   * The image to boot.
+   * @default Ubuntu 24.04, or Windows Server Core of the pool's `windowsVersion`
+   */
+  image?: AzureImageArgs;
+  /**
+   * The storage of the system disk.
+   * @default "Premium_LRS" where the size supports it, otherwise "StandardSSD_LRS"
+   */
+  osDiskType?: AzureDiskType;
+  /** Tags of these machines, merged over `azure.tags`. */
+  tags?: Record<string, string>;
+}
+
+export interface AzureControlPlaneArgs extends NodeGroupArgs, ControlPlaneSettingsArgs, AzureMachineArgs {}
+
+export interface AzurePoolArgs extends PoolArgs, AzureMachineArgs {
+  /**
+   * Uses spot machines, which Azure may stop at 30 seconds' notice.
+   * @default false
+   */
+  spot?: boolean;
+  /**
+   * The most to pay for a spot machine, in US dollars an hour.
+   * @default the regular price
+   */
+  spotMaxPrice?: number;
+}

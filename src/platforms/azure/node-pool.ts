@@ -1,0 +1,28 @@
+import * as pulumi from "@pulumi/pulumi";
+import { checkArguments, logWarnings } from "../../cluster/inputs";
+import { checkNodePool, createNodePool } from "../../cluster/node-pool";
+import type { ClusterNode } from "../../cluster/outputs";
+import { quietly } from "../../cluster/quiet";
+import type { AzureNodePoolArgs } from "../../description/args/node-pool";
+
+/** A pool of Windows or Linux agents on Azure virtual machines, for any cluster that kubeadm built. */
+export class AzureNodePool extends pulumi.ComponentResource {
+  /** Every node of the pool, keyed by name. */
+  readonly nodes: pulumi.Output<Record<string, ClusterNode>>;
+  /** The administrator's password on Windows nodes. Secret. */
+  readonly windowsPassword: pulumi.Output<string>;
+
+  constructor(name: string, args: AzureNodePoolArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { spec, plan, warnings } = checkArguments(name, () => checkNodePool(args, "azure"));
+    super("hybrid-k8s:index:AzureNodePool", name, {}, opts);
+    logWarnings(warnings, this);
+
+    // Loaded only now, so that a program for another platform never loads Azure's SDK.
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    const { poolBuilder } = require("./resources/pool-builder") as typeof import("./resources/pool-builder");
+    const builder = quietly(() => poolBuilder(name, spec, plan.nodes, this));
+    this.nodes = quietly(() => createNodePool(name, spec, plan.nodes, builder, { parent: this }));
+    this.windowsPassword = builder.windowsPassword;
+    this.registerOutputs({ nodes: this.nodes });
+  }
+}

@@ -1,0 +1,74 @@
+import { RoleAssignment } from "@pulumi/azure-native/authorization/roleAssignment";
+import { UserAssignedIdentity } from "@pulumi/azure-native/managedidentity/userAssignedIdentity";
+import * as pulumi from "@pulumi/pulumi";
+import type { AzureClusterSpec } from "../../../description";
+import type { Network } from "./network";
+import type { Scope } from "./scope";
+
+const builtInRoles = {
+  acrPull: "7f951dda-4ed3-4680-a7ca-43fe172d538d",
+  diskSnapshotContributor: "7efff54f-a5b4-42b5-a1c5-5411624893ce",
+  reader: "acdd72a7-3385-48ef-bd42-f606fba81ae7",
+  networkContributor: "4d97b98b-1d4f-4787-a291-c67834d212e7",
+  virtualMachineContributor: "9980e02c-c2be-4d73-94e8-173b1dc7cf3c",
+};
+
+export interface Identities {
+  readonly controlPlane: UserAssignedIdentity;
+  /** May only pull from the description's registries. Users grant it what else their nodes need. */
+  readonly agent: UserAssignedIdentity;
+  readonly assignments: pulumi.Resource[];
+}
+
+interface Grant {
+  readonly role: string;
+  readonly on: pulumi.Input<string>;
+  /** `on`, or anything else of its subscription that a preview knows sooner. */
+  readonly within?: pulumi.Input<string>;
+}
+
+function assign(name: string, identity: UserAssignedIdentity, grant: Grant, opts: pulumi.ResourceOptions) {
+  const { role, on, within = on } = grant;
+  // Azure reports a role under the subscription of its scope, which may be another than the cluster's.
+  const roleDefinitionId = pulumi
+    .output(within)
+    .apply((id) => `${id.split("/", 3).join("/")}/providers/Microsoft.Authorization/roleDefinitions/${role}`);
+  // Naming the type spares Azure a look-up, which fails while a new identity is still spreading.
+  const principal = { principalId: identity.principalId, principalType: "ServicePrincipal" };
+  return new RoleAssignment(name, { ...principal, roleDefinitionId, scope: on }, opts);
+}
+
+/** The masters get only the roles that the add-ons in use need, and only on the cluster's own group and network. */
+export function createIdentities(scope: Scope, { addons, azure }: AzureClusterSpec, { subnetId }: Network): Identities {
+  const { name, cluster, placed, subscriptionId, opts } = scope;
+  const create = (purpose: string) =>
+    new UserAssignedIdentity(`${name}-${purpose}`, { ...placed, resourceName: `${cluster}-${purpose}` }, opts);
+  const [controlPlane, agent] = [create("masters"), create("agents")];
+
+  const within = pulumi.interpolate`/subscriptions/${subscriptionId}`;
+  const group = pulumi.interpolate`${within}/resourceGroups/${placed.resourceGroupName}`;
+  // A balancer's pool of node addresses refers to the whole virtual network, so a role on the subnet is not enough.
+  const virtualNetwork = subnetId.apply((id) => id.replace(/\/subnets\/[^/]+$/i, ""));
+  const balancing = addons.cloudController.enabled;
+  const grants = [
+    { purpose: "read", needed: balancing, role: builtInRoles.reader, on: group },
+    { purpose: "network", needed: balancing, role: builtInRoles.networkContributor, on: group },
+    {
+      purpose: "virtual-network",
+      needed: balancing && azure.subnetId !== undefined,
+      role: builtInRoles.networkContributor,
+      on: virtualNetwork,
+    },
+    { purpose: "disks", needed: addons.diskCsi.enabled, role: builtInRoles.virtualMachineContributor, on: group },
+    { purpose: "snapshots", needed: addons.diskCsi.enabled, role: builtInRoles.diskSnapshotContributor, on: group },
+  ];
+  const ofMasters = grants
+    .filter(({ needed }) => needed)
+    .map((grant) => assign(`${name}-masters-${grant.purpose}`, controlPlane, { ...grant, within }, opts));
+  const pulls = Object.entries(azure.containerRegistryIds).flatMap(([key, on]) =>
+    Object.entries({ masters: controlPlane, agents: agent }).map(([holder, identity]) =>
+      assign(`${name}-${holder}-pull-${key}`, identity, { role: builtInRoles.acrPull, on }, opts),
+    ),
+  );
+  return { controlPlane, agent, assignments: [...ofMasters, ...pulls] };
+}

@@ -1,0 +1,74 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { createAddons } from "../../../addons";
+import type { Platform } from "../../../cluster";
+import { windowsPassword } from "../../../cluster/inputs";
+import type { NodePlan } from "../../../plan/types";
+import type { AzureClusterSpec } from "../../../description";
+import { createAzureAddons } from "./addons";
+import { createIdentities, type Identities } from "./identity";
+import { type ApiBalancer, createApiBalancer } from "./load-balancer";
+import { type Attachments, machineBuilder, type Surroundings } from "./machines";
+import { createNetwork, type Network, subnetNames } from "./network";
+import { createScope } from "./scope";
+import { createSecurity, type Security } from "./security";
+
+/** Azure's network fragments packets above this size. */
+const UNDERLAY_MTU = 1400;
+
+interface ClusterSurroundings extends Omit<Surroundings, "attachmentsOf"> {
+  readonly network: Network;
+  readonly security: Security;
+  readonly balancer: ApiBalancer;
+  readonly identities: Identities;
+}
+
+export function createSurroundings(
+  name: string,
+  spec: AzureClusterSpec,
+  nodes: readonly NodePlan[],
+  parent: pulumi.Resource,
+): ClusterSurroundings {
+  const scope = createScope(name, spec, nodes, parent);
+  const network = createNetwork(scope, spec);
+  return {
+    scope,
+    spec,
+    network,
+    security: createSecurity(scope, spec, network),
+    balancer: createApiBalancer(scope, spec.azure.apiAccess, network),
+    identities: createIdentities(scope, spec, network),
+    windowsPassword: windowsPassword(name, spec.admin, scope.opts),
+  };
+}
+
+export function platformOf(nodes: readonly NodePlan[], around: ClusterSurroundings): Platform {
+  const { scope, spec, network, security, balancer, identities } = around;
+  const context = { spec, nodes, apiHost: balancer.address, underlayMtu: UNDERLAY_MTU };
+  const cloud = {
+    cloud: spec.azure.cloud,
+    tenantId: scope.tenantId,
+    subscriptionId: scope.subscriptionId,
+    resourceGroup: scope.placed.resourceGroupName,
+    location: scope.placed.location,
+    ...subnetNames(network),
+    securityGroupName: security.groups.agent.name,
+    identityClientId: identities.controlPlane.clientId,
+  };
+  const attachmentsOf = ({ role }: NodePlan): Attachments => ({
+    subnetId: network.subnetId,
+    ipForwarding: !spec.addons.calico.enabled,
+    applicationSecurityGroupId: security.nodesGroupId,
+    networkSecurityGroupId: security.groups[role].id,
+    rules: security.groups[role].rules,
+    backendPoolId: role === "controlPlane" ? balancer.backendPoolId : undefined,
+    identityId: identities[role].id,
+  });
+  return {
+    ...machineBuilder(nodes, { ...around, attachmentsOf }),
+    apiHost: balancer.address,
+    createAddons: (opts) => [
+      ...createAddons(scope.name, context, opts),
+      ...createAzureAddons(scope.name, context, cloud, { ...opts, dependsOn: identities.assignments }),
+    ],
+  };
+}

@@ -1,0 +1,219 @@
+import { AvailabilitySet } from "@pulumi/azure-native/compute/availabilitySet";
+import { VirtualMachine } from "@pulumi/azure-native/compute/virtualMachine";
+import { VirtualMachineRunCommandByVirtualMachine as RunCommand } from "@pulumi/azure-native/compute/virtualMachineRunCommandByVirtualMachine";
+import { NetworkInterface } from "@pulumi/azure-native/network/networkInterface";
+import * as pulumi from "@pulumi/pulumi";
+import { isFirstMaster } from "../../../bootstrap";
+import { customData, runCommandScript, SECRET_SETTINGS, secretSettings } from "../bootstrap";
+import { keyParameterName } from "../bootstrap/linux-data";
+import { toBase64 } from "../../../bootstrap/encoding";
+import { type ClusterFacts, type FoundingPermit, masterKeyNames } from "../../../bootstrap/types";
+import type { Boot, Machine, MachineBuilder } from "../../../cluster/infrastructure";
+import { bootSecret } from "../../../cluster/unknown";
+import { azureGroupOf, planAzureMachine } from "../plan/machine";
+import type { NodePlan } from "../../../plan/types";
+import type { AzureClusterSpec } from "../../../description";
+import { OWN_TAG_PREFIX } from "../description/schema";
+import { digestOf } from "../../../support/digest";
+import { leanWith } from "./aliases";
+import { reported } from "./network";
+import type { Scope } from "./scope";
+import { hardwareAndStorage, osProfile } from "./vm-profiles";
+
+/** What a machine is attached to. */
+export interface Attachments {
+  readonly subnetId: pulumi.Input<string>;
+  readonly ipForwarding: boolean;
+  readonly applicationSecurityGroupId?: pulumi.Input<string>;
+  readonly networkSecurityGroupId?: pulumi.Input<string>;
+  /** The rules of that group, which must be in force before the machine boots. */
+  readonly rules?: pulumi.Resource[];
+  readonly backendPoolId?: pulumi.Input<string>;
+  readonly identityId?: pulumi.Input<string>;
+}
+
+export interface Surroundings {
+  readonly scope: Scope;
+  readonly spec: AzureClusterSpec;
+  readonly attachmentsOf: (node: NodePlan) => Attachments;
+  readonly windowsPassword: pulumi.Output<string>;
+}
+
+interface Vm {
+  readonly node: NodePlan;
+  readonly vm: VirtualMachine;
+  readonly address: pulumi.Output<string>;
+}
+
+const GENERATION_TAG = `${OWN_TAG_PREFIX}Generation`;
+const MACHINE_TAG = `${OWN_TAG_PREFIX}Machine`;
+const ATTEMPT_TAG = `${OWN_TAG_PREFIX}Attempt`;
+
+const tagPath = (name: string) => `tags[${JSON.stringify(name)}]`;
+
+function generationOf(spec: AzureClusterSpec, node: NodePlan): pulumi.Input<string> {
+  const machine = planAzureMachine(spec, node);
+  // Only an image's id can be an output.
+  if (machine.image?.id === undefined) return digestOf(machine);
+  return pulumi.unsecret(pulumi.output(machine).apply(digestOf));
+}
+
+function pullIdentityOf(nodes: readonly NodePlan[], { scope, attachmentsOf }: Surroundings) {
+  const ids = nodes.flatMap((node) => (node.images?.acr ? [[node.role, attachmentsOf(node).identityId] as const] : []));
+  return ids.length > 0 ? pulumi.output({ tenantId: scope.tenantId, ids: Object.fromEntries(ids) }) : undefined;
+}
+
+export const machineBuilder = (nodes: readonly NodePlan[], around: Surroundings): MachineBuilder => ({
+  windowsPassword: around.windowsPassword,
+  pullIdentity: pullIdentityOf(nodes, around),
+  generation: (node) => generationOf(around.spec, node),
+  createMachines: (boot) => createMachines(nodes, around, boot),
+});
+
+function createMachines(nodes: readonly NodePlan[], around: Surroundings, boot: Boot): Machine[] {
+  const needsSet = nodes.some((node) => planAzureMachine(around.spec, node).inAvailabilitySet);
+  const availabilitySet = needsSet ? createAvailabilitySet(around.scope) : undefined;
+  const vms = nodes.map((node) => createVm(node, around, boot, availabilitySet));
+  const peers = vms.filter(({ node }) => node.role === "controlPlane" && !isFirstMaster(node));
+  return vms.map((machine) => {
+    const { node, vm, address } = machine;
+    const booted = createSetupCommand(machine, isFirstMaster(node) ? peers : undefined, around.scope, boot);
+    const providerId = vm.id.apply(
+      (id) => `azure://${id.replace(/(?<=\/resourceGroups\/)[^/]+/i, (group) => group.toLowerCase())}`,
+    );
+    return {
+      node,
+      vm,
+      instanceId: vm.vmId,
+      booted,
+      facts: { addresses: [address], vmId: vm.id, providerId },
+    };
+  });
+}
+
+/** Keeps masters that have no zones on separate racks. Every region has at least two. */
+function createAvailabilitySet({ name, cluster, placed, opts }: Scope): AvailabilitySet {
+  const domains = { platformFaultDomainCount: 2, platformUpdateDomainCount: 5 };
+  const args = { ...placed, ...domains, availabilitySetName: `${cluster}-masters`, sku: { name: "Aligned" } };
+  return new AvailabilitySet(`${name}-masters`, args, opts);
+}
+
+function createInterface(node: NodePlan, { scope, spec, attachmentsOf }: Surroundings): NetworkInterface {
+  const { subnetId, ipForwarding, applicationSecurityGroupId, networkSecurityGroupId, rules, backendPoolId } =
+    attachmentsOf(node);
+  const configuration = {
+    name: "primary",
+    primary: true,
+    subnet: { id: subnetId },
+    privateIPAllocationMethod: "Dynamic",
+    ...(applicationSecurityGroupId ? { applicationSecurityGroups: [{ id: applicationSecurityGroupId }] } : {}),
+    ...(backendPoolId ? { loadBalancerBackendAddressPools: [{ id: backendPoolId }] } : {}),
+  };
+  const args = {
+    ...scope.placed,
+    tags: { ...scope.placed.tags, ...azureGroupOf(spec, node).tags },
+    networkInterfaceName: node.name,
+    ...(networkSecurityGroupId ? { networkSecurityGroup: { id: networkSecurityGroupId } } : {}),
+    enableIPForwarding: ipForwarding,
+    ipConfigurations: [configuration],
+  };
+  return new NetworkInterface(`${scope.name}-${node.name}`, args, {
+    ...scope.opts,
+    dependsOn: rules,
+    transformations: [leanWith()],
+  });
+}
+
+function createVm(node: NodePlan, around: Surroundings, boot: Boot, availabilitySet?: AvailabilitySet): Vm {
+  const { scope, spec } = around;
+  const { identityId } = around.attachmentsOf(node);
+  const machine = planAzureMachine(spec, node);
+  const nic = createInterface(node, around);
+  const bootData = bootSecret(() => boot.keys.joinToken(node.name).apply((token) => customData(node, token)));
+  const vm = new VirtualMachine(
+    `${scope.name}-${node.name}`,
+    {
+      ...scope.placed,
+      tags: { ...scope.placed.tags, ...azureGroupOf(spec, node).tags, [GENERATION_TAG]: generationOf(spec, node) },
+      vmName: node.name,
+      ...hardwareAndStorage(machine),
+      ...osProfile(node, bootData, around.windowsPassword),
+      ...(machine.inAvailabilitySet && availabilitySet ? { availabilitySet: { id: availabilitySet.id } } : {}),
+      networkProfile: { networkInterfaces: [{ id: nic.id, primary: true }] },
+      ...(identityId ? { identity: { type: "UserAssigned", userAssignedIdentities: [identityId] } } : {}),
+      diagnosticsProfile: { bootDiagnostics: { enabled: true } },
+    },
+    {
+      ...scope.opts,
+      dependsOn: boot.turn(node),
+      transformations: [leanWith("vmId")],
+      // Boot data changes with the package, and Azure refuses to change it on a VM. Ignoring only a nested path would
+      // make a replacement boot with the old value.
+      // `storageProfile` must never be ignored. A refresh stores the attached volumes there, and an update that sent
+      // that list would detach those attached since. Azure keeps the disks when an update names none.
+      ignoreChanges: ["osProfile"],
+      replaceOnChanges: [`tags.${GENERATION_TAG}`],
+      deleteBeforeReplace: true,
+    },
+  );
+  const address = nic.ipConfigurations.apply((all) =>
+    reported(all?.[0]?.privateIPAddress, `the address of ${node.name}`),
+  );
+  return { node, vm, address };
+}
+
+/** An agent has none here: it fetches its accounts with its settings. */
+function secretsOf(node: NodePlan, { keys, facts, accounts }: Boot) {
+  const masterKeys = node.role === "controlPlane" ? keys.forMasters : undefined;
+  if (masterKeys === undefined) return [];
+  const ofMaster = masterKeyNames.map((key) => ({
+    name: keyParameterName(key),
+    value: pulumi.secret(masterKeys[key].apply(toBase64)),
+  }));
+  if (accounts === undefined) return ofMaster;
+  const files = pulumi.output({ facts, accounts }).apply((context) => secretSettings(node, context));
+  return [...ofMaster, { name: SECRET_SETTINGS, value: pulumi.secret(files) }];
+}
+
+/**
+ * Azure refuses to update or delete the command of a VM that is not running, so it has none of the user's tags, and is
+ * replaced only after its VM. `peers` is given for the first master, which may found the cluster once it has seen them.
+ */
+function createSetupCommand({ node, vm }: Vm, peers: readonly Vm[] | undefined, scope: Scope, boot: Boot): RunCommand {
+  const scriptOf = (facts: ClusterFacts, permit?: FoundingPermit) => runCommandScript(node, { facts, permit });
+  const script = peers
+    ? pulumi
+        .all([boot.facts, boot.founding, pulumi.all(peers.map(({ address }) => address))])
+        .apply(([facts, founding, known]) => scriptOf(facts, founding ? { peers: known } : undefined))
+    : boot.facts.apply(scriptOf);
+  const protectedParameters = secretsOf(node, boot);
+  // A preview of any change to the VM does not know its `vmId`. With the tags unknown as a whole, it shows an update.
+  const tags = pulumi.output({ [MACHINE_TAG]: vm.vmId, [ATTEMPT_TAG]: boot.attempt(node) });
+  // An older command has these, and removing them would be an update. Pulumi would take "*" for every tag.
+  const clusterTags = Object.keys(scope.placed.tags).filter((name) => name !== "*");
+  return new RunCommand(
+    `${scope.name}-${node.name}`,
+    {
+      ...scope.placed,
+      tags,
+      // With the VM's output here, Pulumi would delete the command before it replaces the VM, which may be stopped.
+      vmName: node.name,
+      runCommandName: "hybrid-k8s-setup",
+      source: { script },
+      ...(protectedParameters.length > 0 ? { protectedParameters } : {}),
+      asyncExecution: false,
+      treatFailureAsDeploymentFailure: true,
+      timeoutInSeconds: 3600,
+    },
+    {
+      ...scope.opts,
+      dependsOn: peers && boot.founding.apply((founding) => (founding ? peers.map((peer) => peer.vm) : [])),
+      transformations: [leanWith()],
+      ignoreChanges: ["source", "protectedParameters", ...clusterTags.map(tagPath)],
+      // It runs on a new machine, and again with the current settings for as long as the node has not joined.
+      replaceOnChanges: [MACHINE_TAG, ATTEMPT_TAG].map(tagPath),
+      deleteBeforeReplace: true,
+      deletedWith: vm,
+    },
+  );
+}

@@ -1,0 +1,26 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { windowsPassword } from "../../../cluster/inputs";
+import type { MachineBuilder } from "../../../cluster/infrastructure";
+import type { NodePlan } from "../../../plan/types";
+import type { NodePoolSpecs } from "../../../description/node-pool";
+import { machineBuilder } from "./machines";
+import { createNetwork } from "./network";
+import { createScope } from "./scope";
+
+/** A node pool's machines are attached to what exists. */
+export function poolBuilder(
+  name: string,
+  spec: NodePoolSpecs["azure"],
+  nodes: readonly NodePlan[],
+  parent: pulumi.Resource,
+): MachineBuilder {
+  const scope = createScope(name, spec, nodes, parent);
+  const { applicationSecurityGroupId, networkSecurityGroupId, agentIdentityId: identityId, ipForwarding } = spec.azure;
+  const { subnetId } = createNetwork(scope, spec);
+  return machineBuilder(nodes, {
+    scope,
+    spec,
+    attachmentsOf: () => ({ subnetId, applicationSecurityGroupId, networkSecurityGroupId, identityId, ipForwarding }),
+    windowsPassword: windowsPassword(name, spec.admin, scope.opts),
+  });
+}

@@ -1,0 +1,48 @@
+import * as pulumi from "@pulumi/pulumi";
+import { checkCluster } from "../bootstrap/check-cluster";
+import type { AzureClusterArgs } from "./azure/description/args";
+import { formatProblem, InvalidFileError, readClusterFile, type FileProblem } from "../description/file";
+import type { VSphereClusterArgs } from "./vsphere/description/args";
+
+/** A cluster file's contents. `"vsphere" in args` tells the platforms apart. */
+export type ClusterFileArgs = AzureClusterArgs | VSphereClusterArgs;
+
+/** The secret under `KEY` or `NAMESPACE:KEY`, if the stack has it. */
+function configuredSecret(key: string, config: pulumi.Config): pulumi.Output<string> | undefined {
+  const colon = key.indexOf(":");
+  return (colon < 0 ? config : new pulumi.Config(key.slice(0, colon))).getSecret(key.slice(colon + 1));
+}
+
+function load(file: string, config: pulumi.Config): ClusterFileArgs {
+  const { checked, warnings, locate, withSecrets } = readClusterFile(file, checkCluster);
+  const missing: FileProblem[] = [];
+  const args = withSecrets((secret) => {
+    if ("literal" in secret) return pulumi.secret(secret.literal);
+    const value = configuredSecret(secret.key, config);
+    const message = `The stack's config has no such key. Run \`pulumi config set --secret ${secret.key}\`.`;
+    if (!value) missing.push(locate({ path: secret.path, message }));
+    return value;
+  });
+  if (missing.length > 0) throw new InvalidFileError(file, missing);
+
+  // The component repeats the check and logs its warnings. Only those about the file would be lost.
+  const ofCheck = new Set(checked.warnings.map(({ message }) => message));
+  for (const warning of warnings) if (!ofCheck.has(warning.message)) void pulumi.log.warn(formatProblem(file, warning));
+  // A block that was left empty would pass for the platform.
+  return Object.fromEntries(Object.entries(args as object).filter(([, value]) => value !== null)) as ClusterFileArgs;
+}
+
+/**
+ * Reads a cluster file (YAML or JSON) into a cluster's arguments. A bad file stops the program, with the line of each
+ * problem.
+ *
+ * @param config Where each `{ secret: KEY }` is looked up. By default, the project's config.
+ */
+export function loadClusterFile(file: string, config = new pulumi.Config()): ClusterFileArgs {
+  try {
+    return load(file, config);
+  } catch (error) {
+    // Pulumi prints a RunError without a stack trace.
+    throw error instanceof InvalidFileError ? new pulumi.RunError(error.message) : error;
+  }
+}

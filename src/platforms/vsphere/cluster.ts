@@ -1,0 +1,47 @@
+import type { Provider } from "@pulumi/kubernetes/provider";
+import * as pulumi from "@pulumi/pulumi";
+import { checkCluster } from "../../bootstrap/check-cluster";
+import { createCluster } from "../../cluster";
+import { checkArguments, logWarnings } from "../../cluster/inputs";
+import type { ClusterNode } from "../../cluster/outputs";
+import { quietly } from "../../cluster/quiet";
+import type { VSphereClusterArgs } from "./description/args";
+import { claimInVCenter } from "./resources/claims";
+import { platformOf } from "./resources/infrastructure";
+
+/** A Kubernetes cluster of Linux masters and Windows and Linux agents, on vSphere virtual machines. */
+export class VSphereCluster extends pulumi.ComponentResource {
+  /** The administrator's kubeconfig. Secret. */
+  readonly kubeconfig: pulumi.Output<string>;
+  /** With `access.oidc`, a kubeconfig for colleagues. It holds no secret, and signs them in with kubelogin. */
+  readonly oidcKubeconfig?: pulumi.Output<string>;
+  /** A Kubernetes provider for this cluster. */
+  readonly provider: Provider;
+  /** The API server's URL. */
+  readonly apiEndpoint: pulumi.Output<string>;
+  /** Every node, keyed by name. */
+  readonly nodes: pulumi.Output<Record<string, ClusterNode>>;
+  /** The day on which the next of the masters' and the administrator's certificates expires, as YYYY-MM-DD. */
+  readonly certificateExpiry: pulumi.Output<string>;
+  /** The administrator's password on Windows nodes. Secret. */
+  readonly windowsPassword: pulumi.Output<string>;
+
+  constructor(name: string, args: VSphereClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { spec, plan, warnings } = checkArguments(name, () => checkCluster(args, "vsphere"));
+    claimInVCenter(name, spec, plan.nodes);
+    super("hybrid-k8s:index:VSphereCluster", name, {}, opts);
+    logWarnings(warnings, this);
+
+    const platform = quietly(() => platformOf(name, spec, plan.nodes, this));
+    const cluster = quietly(() => createCluster(name, spec, plan.nodes, platform, { parent: this }));
+
+    this.kubeconfig = cluster.kubeconfig;
+    this.oidcKubeconfig = cluster.oidcKubeconfig;
+    this.provider = cluster.provider;
+    this.apiEndpoint = cluster.apiEndpoint;
+    this.nodes = cluster.nodes;
+    this.certificateExpiry = cluster.certificateExpiry;
+    this.windowsPassword = platform.windowsPassword;
+    this.registerOutputs({ apiEndpoint: this.apiEndpoint });
+  }
+}

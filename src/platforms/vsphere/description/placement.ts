@@ -1,0 +1,82 @@
+// Where a node goes, and which address it has there.
+import type { Path } from "../../../support/problems";
+import { numberToAddress, rangeOf } from "../../../description/network";
+import type { VSphereClusterSpec, VSphereGroupSpec } from "./schema";
+import { type Span, spanOf } from "./fields";
+
+/** A value, and the field that it came from. */
+export interface Sourced<T = string> {
+  readonly value: T;
+  readonly path: Path;
+}
+
+export interface Placement {
+  readonly computeCluster: Sourced;
+  readonly datastore: Sourced;
+  readonly network: Sourced;
+  readonly resourcePool: Sourced<string | undefined>;
+  readonly folder: Sourced<string | undefined>;
+  readonly template: Sourced<string | undefined>;
+  readonly subnet: Sourced;
+  readonly gateway: Sourced;
+}
+
+/** The group's value wins over the zone's, and that over the cluster's. `path` is the group's. */
+export function placementOf(spec: VSphereClusterSpec, group: VSphereGroupSpec, path: Path, zone?: string): Placement {
+  const { vsphere } = spec;
+  type Layer = Partial<Record<keyof Placement, string>>;
+  const layers: [Layer | undefined, Path][] = [[group, path]];
+  if (zone !== undefined) layers.push([vsphere.zones[zone], ["vsphere", "zones", zone]]);
+  const pick = <T>(key: keyof Placement, value: T, from: Path = ["vsphere", key]): Sourced<string | T> => {
+    const [layer, at = []] = layers.find(([fields]) => fields?.[key] !== undefined) ?? [];
+    return layer?.[key] === undefined ? { value, path: from } : { value: layer[key], path: [...at, key] };
+  };
+  const os = group.os ?? "linux";
+  return {
+    computeCluster: pick("computeCluster", vsphere.computeCluster),
+    datastore: pick("datastore", vsphere.datastore),
+    network: pick("network", vsphere.network),
+    resourcePool: pick("resourcePool", vsphere.resourcePool),
+    folder: pick("folder", vsphere.folder),
+    template: pick("template", vsphere.templates[os], ["vsphere", "templates", os]),
+    subnet: pick("subnet", spec.network.nodeCidr, ["network", "nodeCidr"]),
+    gateway: pick("gateway", vsphere.gateway),
+  };
+}
+
+/** One for each of the group's zones, or a single one. Node `i` has the one at `i` modulo their number. */
+export const placementsOf = (spec: VSphereClusterSpec, group: VSphereGroupSpec, path: Path): Placement[] =>
+  (group.zones.length > 0 ? group.zones : [undefined]).map((zone) => placementOf(spec, group, path, zone));
+
+/** A subnet without its own address and its broadcast address. */
+export function hostsOf(subnet: string): Span {
+  const { first, size } = rangeOf(subnet);
+  return { first: first + 1, last: first + size - 2 };
+}
+
+function* addressesWithin(entries: readonly string[], hosts: Span): Generator<string, undefined> {
+  for (const { first, last } of entries.map(spanOf)) {
+    for (let at = Math.max(first, hosts.first); at <= Math.min(last, hosts.last); at++) yield numberToAddress(at);
+  }
+}
+
+export interface Seat {
+  readonly placement: Placement;
+  /** Absent with DHCP, and where the group has too few. */
+  readonly address?: string;
+}
+
+/**
+ * By index, each node takes the group's next address in its own subnet. That depends on the nodes before it alone, so
+ * no change of count moves an address. Changing this function would replace VMs.
+ */
+export function seatsOf(spec: VSphereClusterSpec, group: VSphereGroupSpec, path: Path): Seat[] {
+  const placements = placementsOf(spec, group, path);
+  const free = new Map(
+    placements.map(({ subnet: { value } }) => [value, addressesWithin(group.addresses ?? [], hostsOf(value))]),
+  );
+  const turns = Array.from({ length: Math.ceil(group.count / placements.length) }, () => placements).flat();
+  return turns
+    .slice(0, group.count)
+    .map((placement) => ({ placement, address: free.get(placement.subnet.value)?.next().value }));
+}

@@ -1,0 +1,92 @@
+// Rules that span several fields of a vSphere description.
+import { dotted, type Path, type Report } from "../../../support/problems";
+import { either, quoted } from "../../../support/text";
+import { type VSphereClusterSpec, type VSphereGroupSpec, vsphereGroups } from "./schema";
+import { checkVSphereAddons } from "./addons";
+import { checkAddresses } from "./addresses";
+
+export function checkVSphere(spec: VSphereClusterSpec, report: Report): void {
+  checkTrust(spec, report);
+  checkCategories(spec, report);
+  if (spec.controlPlane.cpus === 1)
+    report.error(["controlPlane", "cpus"], "kubeadm needs two CPUs on a master. Use 2 or more.");
+  checkVSphereMachines(spec, report);
+  checkVSphereAddons(spec, report);
+}
+
+export function checkVSphereMachines(spec: VSphereClusterSpec, report: Report): void {
+  checkTemplates(spec, report);
+  for (const { group, path } of vsphereGroups(spec)) checkZones(spec, group, path, report);
+  checkAddresses(spec, report);
+}
+
+function checkTrust({ vsphere, addons }: VSphereClusterSpec, report: Report): void {
+  const ways = ["caCertificate", "thumbprint", "insecure"] as const;
+  const [first, ...others] = ways.filter((way) => vsphere[way]);
+  for (const way of others) {
+    report.error(["vsphere", way], `vsphere.${String(first)} already says how to verify vCenter. Remove one of them.`);
+  }
+  const hasDrivers = addons.cloudController.enabled || addons.diskCsi.enabled;
+  if (first === "insecure") {
+    report.warn(
+      ["vsphere", "insecure"],
+      "Anything that poses as vCenter will be sent its password. Give caCertificate or thumbprint instead.",
+    );
+  } else if (first === undefined && hasDrivers && ways.every((way) => report.trusts(["vsphere", way]))) {
+    report.warn(
+      ["vsphere", "caCertificate"],
+      "The drivers in the cluster will trust only public authorities. If vCenter has its own, give caCertificate or thumbprint.",
+    );
+  }
+}
+
+function checkCategories({ vsphere }: VSphereClusterSpec, report: Report): void {
+  const { regionCategory, zoneCategory, region, zones } = vsphere;
+  const reason = [
+    zoneCategory !== undefined && "zoneCategory",
+    regionCategory !== undefined && "regionCategory",
+    Object.keys(zones).length > 0 && "zones",
+    region !== undefined && "region",
+  ].find(Boolean);
+  if (!reason) return;
+  for (const key of (["regionCategory", "zoneCategory"] as const).filter((name) => vsphere[name] === undefined)) {
+    report.error(
+      ["vsphere", key],
+      `vsphere.${reason} is set, and nodes are labelled only when both regionCategory and zoneCategory are. Add ${key}.`,
+    );
+  }
+  if (zoneCategory !== undefined && zoneCategory === regionCategory) {
+    report.error(["vsphere", "zoneCategory"], "This is also the regionCategory. Give zones a category of their own.");
+  }
+}
+
+function checkZones({ vsphere }: VSphereClusterSpec, group: VSphereGroupSpec, path: Path, report: Report): void {
+  if (!report.trusts(["vsphere", "zones"])) return;
+  const known = Object.keys(vsphere.zones);
+  group.zones.forEach((zone, index) => {
+    if (known.includes(zone)) return;
+    const fix = known.length > 0 ? `Add it there, or use ${either(known)}.` : "Add it there, with its computeCluster.";
+    report.error([...path, "zones", index], `vsphere.zones has no zone ${quoted(zone)}. ${fix}`);
+  });
+}
+
+function checkTemplates(spec: VSphereClusterSpec, report: Report): void {
+  let sharer: { version: string; path: Path } | undefined;
+  for (const { group, path } of vsphereGroups(spec)) {
+    const { os = "linux", windowsVersion: version = "2022" } = group;
+    if (group.template !== undefined || !report.trusts([...path, "template"])) continue;
+    if (spec.vsphere.templates[os] === undefined) {
+      report.error(
+        ["vsphere", "templates", os],
+        `The nodes of ${dotted(path)} have nothing to be cloned from. Name a template here, or in ${dotted(path)}.template.`,
+      );
+    } else if (os === "windows" && report.trusts([...path, "windowsVersion"])) {
+      sharer ??= { version, path };
+      if (sharer.version === version) continue;
+      report.error(
+        [...path, "template"],
+        `This pool runs Windows Server ${version}, and ${dotted(sharer.path)} runs ${sharer.version} from the same template. Give one of them its own.`,
+      );
+    }
+  }
+}

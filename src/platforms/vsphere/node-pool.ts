@@ -1,0 +1,28 @@
+import * as pulumi from "@pulumi/pulumi";
+import { checkArguments, logWarnings } from "../../cluster/inputs";
+import { checkNodePool, createNodePool } from "../../cluster/node-pool";
+import type { ClusterNode } from "../../cluster/outputs";
+import { quietly } from "../../cluster/quiet";
+import type { VSphereNodePoolArgs } from "../../description/args/node-pool";
+import { claimInVCenter } from "./resources/claims";
+import { machineBuilder } from "./resources/infrastructure";
+
+/** A pool of Windows or Linux agents on vSphere virtual machines, for any cluster that kubeadm built. */
+export class VSphereNodePool extends pulumi.ComponentResource {
+  /** Every node of the pool, keyed by name. */
+  readonly nodes: pulumi.Output<Record<string, ClusterNode>>;
+  /** The administrator's password on Windows nodes. Secret. */
+  readonly windowsPassword: pulumi.Output<string>;
+
+  constructor(name: string, args: VSphereNodePoolArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { spec, plan, warnings } = checkArguments(name, () => checkNodePool(args, "vsphere"));
+    claimInVCenter(name, spec, plan.nodes);
+    super("hybrid-k8s:index:VSphereNodePool", name, {}, opts);
+    logWarnings(warnings, this);
+
+    const builder = quietly(() => machineBuilder(name, spec, plan.nodes, this));
+    this.nodes = quietly(() => createNodePool(name, spec, plan.nodes, builder, { parent: this }));
+    this.windowsPassword = builder.windowsPassword;
+    this.registerOutputs({ nodes: this.nodes });
+  }
+}

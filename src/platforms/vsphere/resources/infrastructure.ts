@@ -1,0 +1,62 @@
+import * as pulumi from "@pulumi/pulumi";
+import { createAddons } from "../../../addons";
+import { checkLater, windowsPassword } from "../../../cluster/inputs";
+import type { MachineBuilder, Platform } from "../../../cluster/infrastructure";
+import type { NodePlan } from "../../../plan/types";
+import type { VSphereClusterSpec } from "../../../description";
+import { explainCredential } from "../../../description/shape/fields";
+import { createVSphereAddons } from "./addons";
+import { bootDigest, createMachines, generationOf, resourcePoolsOf } from "./machines";
+import * as sdk from "./sdk";
+
+const UNDERLAY_MTU = 1500;
+
+function createProvider(name: string, { vsphere }: VSphereClusterSpec, opts: pulumi.ResourceOptions): sdk.Provider {
+  const checked = (key: "username" | "password") => checkLater(name, ["vsphere", key], vsphere[key], explainCredential);
+  const settings = {
+    vsphereServer: vsphere.port === 443 ? vsphere.server : `${vsphere.server}:${vsphere.port}`,
+    user: checked("username"),
+    password: checked("password"),
+    // Always stated, so that no environment variable turns verification off.
+    allowUnverifiedSsl: vsphere.insecure,
+  };
+  return new sdk.Provider(name, settings, opts);
+}
+
+export function machineBuilder(
+  name: string,
+  spec: VSphereClusterSpec,
+  nodes: readonly NodePlan[],
+  parent: pulumi.Resource,
+): MachineBuilder {
+  const provider = parent.getProvider(sdk.VM_TYPE) ?? createProvider(name, spec, { parent });
+  const around = {
+    name,
+    spec,
+    nodes,
+    opts: { parent, provider },
+    windowsPassword: windowsPassword(name, spec.admin, { parent }),
+  };
+  return {
+    windowsPassword: around.windowsPassword,
+    generation: (node) => generationOf(spec, node),
+    bootDigest: (node) => bootDigest(around, node),
+    changedInTurn: resourcePoolsOf(around),
+    createMachines: (boot) => createMachines(around, boot),
+  };
+}
+
+export function platformOf(
+  name: string,
+  spec: VSphereClusterSpec,
+  nodes: readonly NodePlan[],
+  parent: pulumi.Resource,
+): Platform {
+  const apiHost = spec.vsphere.controlPlaneVip;
+  const context = { spec, nodes, apiHost, underlayMtu: UNDERLAY_MTU };
+  return {
+    ...machineBuilder(name, spec, nodes, parent),
+    apiHost: pulumi.output(apiHost),
+    createAddons: (opts) => [...createAddons(name, context, opts), ...createVSphereAddons(name, context, opts)],
+  };
+}

@@ -1,0 +1,241 @@
+import * as pulumi from "@pulumi/pulumi";
+import { isFirstMaster } from "../../../bootstrap";
+import { guestInfo } from "../bootstrap";
+import type { Boot, Machine } from "../../../cluster";
+import type { MachineFacts } from "../../../cluster/outputs";
+import { bootSecret } from "../../../cluster/unknown";
+import type { NodePlan } from "../../../plan/types";
+import { placementOfNode, planVSphereMachine } from "../plan/machine";
+import type { VSphereClusterSpec } from "../../../description";
+import { isIpv4 } from "../../../description/shape/fields";
+import { addressToNumber } from "../../../description/network";
+import { type Span, spanOf } from "../description/fields";
+import { hostsOf } from "../description/placement";
+import { digestOf } from "../../../support/digest";
+import { findSites, type Scope, type Site } from "./inventory";
+import { AntiAffinityRule, type Hardware, VirtualMachine, type VirtualMachineSettings } from "./sdk";
+
+export interface Surroundings extends Scope {
+  readonly nodes: readonly NodePlan[];
+  readonly windowsPassword: pulumi.Output<string>;
+}
+
+interface Vm {
+  readonly node: NodePlan;
+  readonly site: SiteSettings;
+  readonly vm: VirtualMachine;
+}
+
+/**
+ * Used when a VM is created, and never after: a change to any of these would replace or restart it, or detach a volume.
+ * Whole properties are ignored: with a nested path, a replacement would boot with the old value.
+ */
+const createOnly: readonly (keyof VirtualMachineSettings)[] = [
+  "clone",
+  "guestId",
+  "firmware",
+  "scsiType",
+  "hardwareVersion",
+  "efiSecureBootEnabled",
+  "cdroms",
+  "vtpm",
+  "vbsEnabled",
+  "vvtdEnabled",
+  "nestedHvEnabled",
+  "numCpus",
+  "memory",
+  "networkInterfaces",
+  "datastoreId",
+  "disks",
+  "extraConfig",
+  "waitForGuestNetTimeout",
+];
+
+/** What vCenter, the CSI driver, backup tools and administrators add to a VM. */
+const othersOwn = ["scsiControllerCount", "vapp", "annotation", "tags", "customAttributes"];
+
+/** Never set here. After a refresh, the provider would restart the VM to put any of them back to its default. */
+const restarting = `alternateGuestName cpuHotAddEnabled cpuHotRemoveEnabled cpuPerformanceCountersEnabled enableLogging
+  eptRviMode evcMode hvMode memoryHotAddEnabled numCoresPerSocket numCoresPerNumaNode pciDeviceIds swapPlacementPolicy
+  toolsUpgradePolicy runToolsScriptsAfterPowerOn runToolsScriptsAfterResume runToolsScriptsBeforeGuestReboot
+  runToolsScriptsBeforeGuestShutdown runToolsScriptsBeforeGuestStandby`.split(/\s+/);
+
+const isMaster = (node: NodePlan) => node.role === "controlPlane";
+
+/** The addresses that the first master must find without etcd before it founds the cluster. */
+const peersOf = (node: NodePlan, nodes: readonly NodePlan[]) =>
+  isFirstMaster(node)
+    ? nodes.flatMap((other) => (isMaster(other) && other !== node ? (other.address ?? []) : []))
+    : undefined;
+
+export const generationOf = (spec: VSphereClusterSpec, node: NodePlan): string =>
+  digestOf(planVSphereMachine(spec, node));
+
+/** Of what in a node's boot data could keep it from joining. An agent fetches all but its network's settings. */
+export function bootDigest({ spec, nodes }: Surroundings, node: NodePlan): string {
+  if (!isMaster(node)) return digestOf(node.guest);
+  return digestOf({ node, apiHost: spec.vsphere.controlPlaneVip, peers: peersOf(node, nodes) });
+}
+
+/** A new resource pool relocates a running VM, which no node's plan shows. */
+export const resourcePoolsOf = ({ spec, nodes }: Surroundings): string[] =>
+  nodes.flatMap((node) => {
+    const { value } = placementOfNode(spec, node).resourcePool;
+    return value === undefined ? [] : `${node.name} ${value}`;
+  });
+
+export function createMachines(around: Surroundings, boot: Boot): Machine[] {
+  const siteOf = shareSites(around);
+  const create = (node: NodePlan, dependsOn: pulumi.Input<pulumi.Resource[]> = boot.turn(node)): Vm => {
+    const site = siteOf(node);
+    return { node, site, vm: createVm(node, site, around, boot, dependsOn) };
+  };
+  const others = around.nodes.filter((node) => !isFirstMaster(node)).map((node) => create(node));
+  // The first master waits to see its peers, and must not run out of time while they are being cloned.
+  const peers = others.filter(({ node }) => isMaster(node)).map(({ vm }) => vm);
+  const awaited = boot.founding.apply((founding) => (founding ? peers : []));
+  const vms = [...around.nodes.filter(isFirstMaster).map((node) => create(node, awaited)), ...others];
+  createAntiAffinityRules(
+    vms.filter(({ node }) => isMaster(node)),
+    around,
+  );
+  return vms.map(({ node, vm }) => ({
+    node,
+    vm,
+    instanceId: vm.uuid,
+    booted: vm,
+    facts: factsOf(node, vm, around.spec),
+  }));
+}
+
+function bootData(node: NodePlan, { nodes, windowsPassword }: Surroundings, { keys, facts, accounts, founding }: Boot) {
+  const peers = peersOf(node, nodes);
+  const parts = pulumi.output({
+    facts,
+    accounts: isMaster(node) ? accounts : undefined,
+    permit: peers && founding.apply((mayFound) => (mayFound ? { peers } : undefined)),
+    token: keys.joinToken(node.name),
+    masterKeys: isMaster(node) ? keys.forMasters : undefined,
+    windowsPassword: node.os === "windows" ? windowsPassword : undefined,
+  });
+  return parts.apply((known) => guestInfo(node, known, known));
+}
+
+function hardwareOf(site: pulumi.Output<Site>) {
+  return {
+    guestId: site.guestId,
+    firmware: site.firmware,
+    scsiType: site.scsiType,
+    hardwareVersion: site.hardwareVersion,
+    efiSecureBootEnabled: site.efiSecureBootEnabled,
+    vbsEnabled: site.vbsEnabled,
+    vvtdEnabled: site.vvtdEnabled,
+    nestedHvEnabled: site.nestedHvEnabled,
+    vtpm: site.vtpm,
+    cdroms: site.cdroms,
+    disks: site.disks,
+  } satisfies Record<keyof Hardware, unknown>;
+}
+
+const settingsOf = (site: pulumi.Output<Site>) => ({
+  computeClusterId: site.computeClusterId,
+  ofVm: {
+    resourcePoolId: site.resourcePoolId,
+    datastoreId: site.datastoreId,
+    clone: site.apply(({ templateUuid }) => ({ templateUuid })),
+    ...hardwareOf(site),
+    networkInterfaces: site.apply(({ networkId }) => [{ networkId, adapterType: "vmxnet3" }]),
+  },
+});
+
+type SiteSettings = ReturnType<typeof settingsOf>;
+
+/** Outputs are slow to make, so the nodes of one pool and zone, which have one site, share them. */
+function shareSites(around: Surroundings): (node: NodePlan) => SiteSettings {
+  const siteOf = findSites(around, around.nodes);
+  const shared = new Map<string, SiteSettings>();
+  return (node) => {
+    const key = JSON.stringify([node.role, node.pool, node.zone]);
+    const settings = shared.get(key) ?? settingsOf(siteOf(node));
+    shared.set(key, settings);
+    return settings;
+  };
+}
+
+function createVm(
+  node: NodePlan,
+  site: SiteSettings,
+  around: Surroundings,
+  boot: Boot,
+  dependsOn?: pulumi.Input<pulumi.Resource[]>,
+): VirtualMachine {
+  const { name, spec, opts } = around;
+  const machine = planVSphereMachine(spec, node);
+  return new VirtualMachine(
+    `${name}-${node.name}`,
+    {
+      name: node.name,
+      folder: placementOfNode(spec, node).folder.value,
+      ...site.ofVm,
+      numCpus: machine.cpus,
+      memory: machine.memoryMb,
+      enableDiskUuid: true,
+      extraConfig: bootSecret(() => bootData(node, around, boot)),
+      extraConfigRebootRequired: false,
+      // Only a leased address has to be waited for, in minutes. Windows restarts before it reports one.
+      waitForGuestNetTimeout: node.address === undefined ? Math.ceil(spec.timeouts.joinSeconds / 60) : 0,
+      // This alone replaces a VM. Boot data arrives only at creation, so a node that never joined is built anew.
+      replaceTrigger: boot.attempt(node).apply((attempt) => `${generationOf(spec, node)}/${attempt}`),
+    },
+    {
+      ...opts,
+      dependsOn,
+      ignoreChanges: [...createOnly, ...othersOwn, ...restarting],
+      additionalSecretOutputs: ["extraConfig"],
+      deleteBeforeReplace: true,
+    },
+  );
+}
+
+/** A rule holds within one compute cluster and needs two VMs. It is not mandatory, so that a host can be serviced. */
+function createAntiAffinityRules(masters: readonly Vm[], { name, spec, opts }: Surroundings): void {
+  const clusterOf = ({ node }: Vm) => planVSphereMachine(spec, node).computeCluster;
+  for (const cluster of new Set(masters.map(clusterOf))) {
+    const members = masters.filter((master) => clusterOf(master) === cluster);
+    const nextToLast = members.at(-2);
+    if (nextToLast === undefined) continue;
+    const args = {
+      name: `${spec.name}-masters`,
+      // A rule that has lost its VMs cannot be updated. A change to this input replaces the rule, so tying it to a VM has
+      // Pulumi delete the rule before that VM, while two are left, and create it after the last. `replaceOnChanges` would
+      // tie it to every VM, and Pulumi 3.248 would then delete it a second time when a rollout is resumed, which fails.
+      computeClusterId: pulumi.all([nextToLast.site.computeClusterId, nextToLast.vm.id]).apply(([id]) => id),
+      virtualMachineIds: pulumi.all(members.map(({ vm }) => vm.id)),
+      mandatory: false,
+    };
+    new AntiAffinityRule(`${name}-masters-${digestOf(cluster)}`, args, { ...opts, deleteBeforeReplace: true });
+  }
+}
+
+/** Of those that VMware Tools reports, which include pods' gateways, link-local addresses and kube-vip's. */
+function leasedAddresses(reported: readonly string[], { network, vsphere }: VSphereClusterSpec): string[] {
+  const floating = [vsphere.controlPlaneVip, ...vsphere.loadBalancerAddresses].map(spanOf);
+  return reported.filter(isIpv4).filter((address) => {
+    const holds = ({ first, last }: Span) => first <= addressToNumber(address) && addressToNumber(address) <= last;
+    return holds(hostsOf(network.nodeCidr)) && !floating.some(holds);
+  });
+}
+
+function factsOf({ address }: NodePlan, vm: VirtualMachine, spec: VSphereClusterSpec): MachineFacts {
+  const biosUuid = vm.uuid.apply((uuid) => uuid.toLowerCase());
+  return {
+    addresses:
+      address === undefined
+        ? vm.guestIpAddresses.apply((reported?: string[]) => leasedAddresses(reported ?? [], spec))
+        : [address],
+    vmId: vm.moid,
+    biosUuid,
+    providerId: biosUuid.apply((uuid) => `vsphere://${uuid}`),
+    region: spec.vsphere.region,
+  };
+}
