@@ -4,7 +4,6 @@ import { checkCluster } from "../../bootstrap/check-cluster";
 import { createCluster } from "../../cluster";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import type { ClusterNode } from "../../cluster/outputs";
-import { quietly } from "../../cluster/quiet";
 import type { AzureClusterArgs } from "./description/args";
 
 /** A Kubernetes cluster of Linux masters and Windows and Linux agents, on Azure virtual machines. */
@@ -45,11 +44,9 @@ export class AzureCluster extends pulumi.ComponentResource {
     // eslint-disable-next-line @typescript-eslint/no-require-imports
     const { createSurroundings, platformOf } =
       require("./resources/infrastructure") as typeof import("./resources/infrastructure");
-    const around = quietly(() => createSurroundings(name, spec, plan.nodes, this));
+    const around = createSurroundings(name, spec, plan.nodes, this);
     const { scope } = around;
-    const cluster = quietly(() =>
-      createCluster(name, spec, plan.nodes, platformOf(plan.nodes, around), { parent: this }),
-    );
+    const cluster = createCluster(name, spec, plan.nodes, platformOf(plan.nodes, around), { parent: this });
 
     this.kubeconfig = cluster.kubeconfig;
     this.oidcKubeconfig = cluster.oidcKubeconfig;

@@ -2,7 +2,6 @@ import * as pulumi from "@pulumi/pulumi";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import { checkNodePool, createNodePool } from "../../cluster/node-pool";
 import type { ClusterNode } from "../../cluster/outputs";
-import { quietly } from "../../cluster/quiet";
 import type { AzureNodePoolArgs } from "../../description/args/node-pool";
 
 /** A pool of Windows or Linux agents on Azure virtual machines, for any cluster that kubeadm built. */
@@ -20,8 +19,8 @@ export class AzureNodePool extends pulumi.ComponentResource {
     // Loaded only now, so that a program for another platform never loads Azure's SDK.
     // eslint-disable-next-line @typescript-eslint/no-require-imports
     const { poolBuilder } = require("./resources/pool-builder") as typeof import("./resources/pool-builder");
-    const builder = quietly(() => poolBuilder(name, spec, plan.nodes, this));
-    this.nodes = quietly(() => createNodePool(name, spec, plan.nodes, builder, { parent: this }));
+    const builder = poolBuilder(name, spec, plan.nodes, this);
+    this.nodes = createNodePool(name, spec, plan.nodes, builder, { parent: this });
     this.windowsPassword = builder.windowsPassword;
     this.registerOutputs({ nodes: this.nodes });
   }

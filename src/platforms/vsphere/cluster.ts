@@ -4,7 +4,6 @@ import { checkCluster } from "../../bootstrap/check-cluster";
 import { createCluster } from "../../cluster";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import type { ClusterNode } from "../../cluster/outputs";
-import { quietly } from "../../cluster/quiet";
 import type { VSphereClusterArgs } from "./description/args";
 import { claimInVCenter } from "./resources/claims";
 import { platformOf } from "./resources/infrastructure";
@@ -32,8 +31,8 @@ export class VSphereCluster extends pulumi.ComponentResource {
     super("hybrid-k8s:index:VSphereCluster", name, {}, opts);
     logWarnings(warnings, this);
 
-    const platform = quietly(() => platformOf(name, spec, plan.nodes, this));
-    const cluster = quietly(() => createCluster(name, spec, plan.nodes, platform, { parent: this }));
+    const platform = platformOf(name, spec, plan.nodes, this);
+    const cluster = createCluster(name, spec, plan.nodes, platform, { parent: this });
 
     this.kubeconfig = cluster.kubeconfig;
     this.oidcKubeconfig = cluster.oidcKubeconfig;

@@ -2,7 +2,6 @@ import * as pulumi from "@pulumi/pulumi";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import { checkNodePool, createNodePool } from "../../cluster/node-pool";
 import type { ClusterNode } from "../../cluster/outputs";
-import { quietly } from "../../cluster/quiet";
 import type { VSphereNodePoolArgs } from "../../description/args/node-pool";
 import { claimInVCenter } from "./resources/claims";
 import { machineBuilder } from "./resources/infrastructure";
@@ -20,8 +19,8 @@ export class VSphereNodePool extends pulumi.ComponentResource {
     super("hybrid-k8s:index:VSphereNodePool", name, {}, opts);
     logWarnings(warnings, this);
 
-    const builder = quietly(() => machineBuilder(name, spec, plan.nodes, this));
-    this.nodes = quietly(() => createNodePool(name, spec, plan.nodes, builder, { parent: this }));
+    const builder = machineBuilder(name, spec, plan.nodes, this);
+    this.nodes = createNodePool(name, spec, plan.nodes, builder, { parent: this });
     this.windowsPassword = builder.windowsPassword;
     this.registerOutputs({ nodes: this.nodes });
   }

@@ -15,7 +15,6 @@ import type { NodePlan } from "../../../plan/types";
 import type { AzureClusterSpec } from "../../../description";
 import { OWN_TAG_PREFIX } from "../description/schema";
 import { digestOf } from "../../../support/digest";
-import { leanWith } from "./aliases";
 import { reported } from "./network";
 import type { Scope } from "./scope";
 import { hardwareAndStorage, osProfile } from "./vm-profiles";
@@ -120,7 +119,6 @@ function createInterface(node: NodePlan, { scope, spec, attachmentsOf }: Surroun
   return new NetworkInterface(`${scope.name}-${node.name}`, args, {
     ...scope.opts,
     dependsOn: rules,
-    transformations: [leanWith()],
   });
 }
 
@@ -146,7 +144,6 @@ function createVm(node: NodePlan, around: Surroundings, boot: Boot, availability
     {
       ...scope.opts,
       dependsOn: boot.turn(node),
-      transformations: [leanWith("vmId")],
       // Boot data changes with the package, and Azure refuses to change it on a VM. Ignoring only a nested path would
       // make a replacement boot with the old value.
       // `storageProfile` must never be ignored. A refresh stores the attached volumes there, and an update that sent
@@ -208,7 +205,6 @@ function createSetupCommand({ node, vm }: Vm, peers: readonly Vm[] | undefined, 
     {
       ...scope.opts,
       dependsOn: peers && boot.founding.apply((founding) => (founding ? peers.map((peer) => peer.vm) : [])),
-      transformations: [leanWith()],
       ignoreChanges: ["source", "protectedParameters", ...clusterTags.map(tagPath)],
       // It runs on a new machine, and again with the current settings for as long as the node has not joined.
       replaceOnChanges: [MACHINE_TAG, ATTEMPT_TAG].map(tagPath),
