@@ -1,8 +1,8 @@
 import { CustomResourcePatch } from "@pulumi/kubernetes/apiextensions/customResourcePatch";
 import * as pulumi from "@pulumi/pulumi";
-import { coerce, lt } from "semver";
 import { type Chart, installChart } from "./chart";
 import { mergeValues, type Values } from "../support/values";
+import { compareVersions } from "../support/versions";
 import type { AddonContext } from "./context";
 import { customMasterTolerations, skipAwait, tolerateEverything } from "./placement";
 import { calicoVersions, pinnedFor } from "../plan/addon-versions";
@@ -56,8 +56,7 @@ export function calicoCharts(context: AddonContext): { definitions?: Chart; oper
   const values = mergeValues(ours, addons.calico.values);
   const operator = { ...source("tigera-operator"), release: "calico", values };
 
-  const release = coerce(version);
-  if (release && lt(release, "3.32.0")) return { operator };
+  if (compareVersions(version, "3.32.0") < 0) return { operator };
   return {
     definitions: {
       ...source("crd.projectcalico.org.v1"),

@@ -1,6 +1,6 @@
 // The shape and the defaults of the fields that every platform shares. args.ts documents them.
 import { z } from "zod";
-import { minorOf } from "../support/versions";
+import { minorNumberOf, minorOf } from "../support/versions";
 import { supportedMinors } from "../kubelet";
 import { quoted } from "../support/text";
 import { accessFields } from "./control-plane/access";
@@ -17,7 +17,7 @@ import { network } from "./network";
 
 export const MAX_NODES = 5000;
 
-export const canMutatePods = (kubernetesVersion: string): boolean => Number(kubernetesVersion.split(".")[1]) >= 36;
+export const canMutatePods = (kubernetesVersion: string): boolean => minorNumberOf(kubernetesVersion) >= 36;
 
 const withoutV = (version: string) => version.replace(/^v/i, "");
 

@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ResolvedKubelet } from "../kubelet";
 import { KUBELET_DEFAULTS } from "../kubelet/own-defaults";
-import { changesRuntime, compareVersions } from "../plan/changes";
+import { changesRuntime } from "../plan/changes";
+import { compareVersions } from "../support/versions";
 import type { NodePlan } from "../plan/types";
 import { changeOf, type Difference, differences, startsWith } from "./compare";
 import type { Change, NodeChange, NodeIdentity } from "./types";

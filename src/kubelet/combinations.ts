@@ -2,7 +2,7 @@
 import type { Report } from "../support/problems";
 import { isRecord, type Json } from "../support/values";
 import { byPrecedence, type Merged } from "./merged";
-import { minorOf, tables } from "./tables";
+import { tableMinorOf, tables } from "./tables";
 import type { KubeletContext } from "./types";
 import { amountOf, secondsOf } from "./units";
 
@@ -90,7 +90,7 @@ const gates: Check = function* (view) {
   const version = view.context.kubernetesVersion;
   // Earlier kubelets ignore the factor without its gate. The old default is still let through.
   const factor = "memoryThrottlingFactor";
-  if (minorOf(version) >= 37 && view.number(factor, 0.9) !== 0.9 && !view.gate("MemoryQoS")) {
+  if (tableMinorOf(version) >= 37 && view.number(factor, 0.9) !== 0.9 && !view.gate("MemoryQoS")) {
     yield [
       `${factor} needs the feature gate MemoryQoS. Turn that on, or remove the field.`,
       factor,

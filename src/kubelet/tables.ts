@@ -1,4 +1,5 @@
 // What each version of the kubelet knows. scripts/kubelet-tables writes the JSON files.
+import { minorNumberOf, minorOf } from "../support/versions";
 import ciphers from "./tables/ciphers.json";
 import fields from "./tables/fields.json";
 import flags from "./tables/flags.json";
@@ -22,14 +23,14 @@ export interface Gate {
 
 type Run<T> = readonly [firstMinor: number, lastMinor: number, value: T];
 
-export const supportedMinors: readonly string[] = releases.map((release) => release.replace(/\.\d+$/, ""));
+export const supportedMinors: readonly string[] = releases.map(minorOf);
 
-const minorIn = (version: string): number => Number(version.split(".")[1]);
-const oldest = Math.min(...releases.map(minorIn));
-const newest = Math.max(...releases.map(minorIn));
+const oldest = Math.min(...releases.map(minorNumberOf));
+const newest = Math.max(...releases.map(minorNumberOf));
 
 /** An unsupported version is refused elsewhere. The nearest table still finds the user's other mistakes. */
-export const minorOf = (version: string): number => Math.min(Math.max(minorIn(version) || newest, oldest), newest);
+export const tableMinorOf = (version: string): number =>
+  Math.min(Math.max(minorNumberOf(version) || newest, oldest), newest);
 
 export class Table<T> {
   readonly #runs: ReadonlyMap<string, readonly Run<T>[]>;
@@ -39,7 +40,7 @@ export class Table<T> {
   }
 
   get(name: string, version: string): T | undefined {
-    const minor = minorOf(version);
+    const minor = tableMinorOf(version);
     return this.#runs.get(name)?.find(([first, last]) => first <= minor && minor <= last)?.[2];
   }
 
@@ -49,12 +50,12 @@ export class Table<T> {
 
   /** For a name that this version lacks: the later minor that brings it. */
   addedIn(name: string, version: string): number | undefined {
-    return this.#runs.get(name)?.find(([first]) => first > minorOf(version))?.[0];
+    return this.#runs.get(name)?.find(([first]) => first > tableMinorOf(version))?.[0];
   }
 
   /** For a name that this version lacks: the minor that dropped it. */
   removedIn(name: string, version: string): number | undefined {
-    const run = this.#runs.get(name)?.findLast(([, last]) => last < minorOf(version));
+    const run = this.#runs.get(name)?.findLast(([, last]) => last < tableMinorOf(version));
     return run && run[1] + 1;
   }
 }

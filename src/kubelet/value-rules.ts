@@ -1,7 +1,7 @@
 // What single values must look like, beyond their types. Names are dotted as in the field table, or are flags.
 import { isIP } from "node:net";
 import { either, nearest, quoted } from "../support/text";
-import { minorOf, tables } from "./tables";
+import { tableMinorOf, tables } from "./tables";
 import { amountOf, percentOf, secondsOf } from "./units";
 
 /** Gives what the value must be, when it is not. */
@@ -96,7 +96,7 @@ const rules = new Map<string, Rule>([
   [
     "showHiddenMetricsForVersion",
     orEmpty((text, version) => {
-      const previous = `1.${minorOf(version) - 1}`;
+      const previous = `1.${tableMinorOf(version) - 1}`;
       return text === previous ? undefined : `the previous minor, "${previous}"`;
     }),
   ],

@@ -5,7 +5,7 @@ import { toYaml } from "../bootstrap/encoding";
 import { clusterConfiguration } from "../bootstrap/kubeadm";
 import type { ChangeTask } from "../bootstrap/tasks";
 import type { ClusterFacts } from "../bootstrap/types";
-import { compareVersions } from "../plan/changes";
+import { compareVersions } from "../support/versions";
 import type { ControlPlanePlan } from "../plan/control-plane";
 import type { NodePlan } from "../plan/types";
 import { type Api, persist, waitFor } from "../kube/api";

@@ -2,7 +2,8 @@
 import type { NodeAccounts } from "../bootstrap/types";
 import { stepSeconds } from "../plan/steps";
 import type { NodePlan } from "../plan/types";
-import { changesRuntime, compareVersions } from "../plan/changes";
+import { changesRuntime } from "../plan/changes";
+import { compareVersions } from "../support/versions";
 import { groupPathOf } from "../plan/group-path";
 import type { TaintArgs } from "../description/args";
 import { dotted } from "../support/problems";

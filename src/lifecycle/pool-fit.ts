@@ -1,7 +1,7 @@
 // Whether a node pool's description agrees with the cluster that it joins. Each fault here would otherwise show only
 // after its machines had booted, or only in its pods.
-import { compareVersions, type Outline } from "../plan/changes";
-import { minorOf } from "../support/versions";
+import type { Outline } from "../plan/changes";
+import { compareVersions, minorOf } from "../support/versions";
 import type { Problem } from "../support/problems";
 import type { Api } from "../kube/api";
 import { type Live, readLive } from "./ledger-record";

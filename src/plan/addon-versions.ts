@@ -1,8 +1,10 @@
+import { minorOf } from "../support/versions";
+
 /** Defaults by Kubernetes minor. Changing a row changes running clusters, so rows are only ever added. */
 export type ByMinor<T> = Readonly<Record<string, T>>;
 
 export function pinnedFor<T>(table: ByMinor<T>, kubernetesVersion: string): T {
-  const pinned = table[kubernetesVersion.split(".", 2).join(".")];
+  const pinned = table[minorOf(kubernetesVersion)];
   if (pinned === undefined) throw new Error(`No add-on version is pinned for Kubernetes ${kubernetesVersion}.`);
   return pinned;
 }

@@ -2,7 +2,7 @@
 import type { ClusterSpec } from "../description";
 import type { Problem } from "../support/problems";
 import type { Values } from "../support/values";
-import { compareVersions } from "./changes";
+import { compareVersions } from "../support/versions";
 import { chartImages, scalarsOf } from "./chart-images";
 import { chartArchive, type ChartName } from "./charts";
 import { planDownloads } from "./downloads";

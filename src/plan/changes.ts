@@ -1,5 +1,6 @@
 // What may change in a cluster that exists, and what a change means for a node.
 import type { Problem } from "../support/problems";
+import { compareVersions, minorNumberOf } from "../support/versions";
 import type { NodePlan } from "./types";
 
 export interface NodeOutline {
@@ -18,15 +19,6 @@ export interface Outline {
   readonly nodes: Readonly<Record<string, NodeOutline>>;
 }
 
-const partsOf = (version: string) => version.replace(/^v/, "").split(/\D/, 3).map(Number);
-
-export function compareVersions(a: string, b: string): number {
-  const [first, second] = [partsOf(a), partsOf(b)];
-  return first.map((part, index) => part - (second[index] ?? 0)).find((difference) => difference !== 0) ?? 0;
-}
-
-const minorNumber = (version: string) => partsOf(version)[1] ?? 0;
-
 function checkVersion(running: readonly string[], wanted: string): Problem[] {
   const sorted = running.toSorted(compareVersions);
   const [oldest = wanted, newest = wanted] = [sorted[0], sorted.at(-1)];
@@ -34,9 +26,9 @@ function checkVersion(running: readonly string[], wanted: string): Problem[] {
   if (compareVersions(wanted, newest) < 0) {
     return refuse(`The cluster runs ${newest}, and Kubernetes cannot be downgraded. Use ${newest} or later.`);
   }
-  if (minorNumber(wanted) <= minorNumber(oldest) + 1) return [];
+  if (minorNumberOf(wanted) <= minorNumberOf(oldest) + 1) return [];
   return refuse(
-    `Nodes run ${oldest}, and an upgrade cannot skip a minor version. Upgrade to 1.${minorNumber(oldest) + 1} first.`,
+    `Nodes run ${oldest}, and an upgrade cannot skip a minor version. Upgrade to 1.${minorNumberOf(oldest) + 1} first.`,
   );
 }
 

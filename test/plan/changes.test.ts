@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { changesRuntime, compareVersions, refusalsOf } from "../../src/plan/changes";
+import { changesRuntime, refusalsOf } from "../../src/plan/changes";
+import { compareVersions } from "../../src/support/versions";
 import { patched, planOf } from "../support/clusters";
 
 const master = { pool: "controlPlane", isMaster: true, generation: "a" };

@@ -42,11 +42,10 @@ export class AzureCluster extends pulumi.ComponentResource {
 
     // Loaded only now, so that a program for another platform never loads Azure's SDK.
     // eslint-disable-next-line @typescript-eslint/no-require-imports
-    const { createSurroundings, platformOf } =
-      require("./resources/infrastructure") as typeof import("./resources/infrastructure");
-    const around = createSurroundings(name, spec, plan.nodes, this);
+    const azure = require("./resources/infrastructure") as typeof import("./resources/infrastructure");
+    const around = azure.createSurroundings(name, spec, plan.nodes, this);
     const { scope } = around;
-    const cluster = createCluster(name, spec, plan.nodes, platformOf(plan.nodes, around), { parent: this });
+    const cluster = createCluster(name, spec, plan.nodes, azure.platformOf(plan.nodes, around), { parent: this });
 
     this.kubeconfig = cluster.kubeconfig;
     this.oidcKubeconfig = cluster.oidcKubeconfig;

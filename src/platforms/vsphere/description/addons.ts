@@ -1,12 +1,10 @@
 // What the vSphere cloud provider and CSI driver ask of a description.
-import { coerce, lt } from "semver";
 import type { Report } from "../../../support/problems";
+import { compareVersions } from "../../../support/versions";
 import type { VSphereClusterSpec } from "./schema";
 
-const isBefore = (version: string, release: string) => lt(coerce(version) ?? release, release);
-
 /** From 3.5 the driver's Windows plugin is a HostProcess container with csi-proxy built in. */
-export const needsCsiProxy = (driverVersion: string): boolean => isBefore(driverVersion, "3.5.0");
+export const needsCsiProxy = (driverVersion: string): boolean => compareVersions(driverVersion, "3.5.0") < 0;
 
 /** The CSI driver stops at any other name, even one that vCenter accepts. The words never repeat it. */
 export function explainDriverUser(username: string): string | undefined {
