@@ -1,10 +1,10 @@
 // Reads the current context of a kubeconfig. No message quotes the file, which holds a private key.
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
 import type { Access } from "./api";
-import { InvalidFileError, refuseFile, refuseSystemError } from "../description/file/problems";
+import { InvalidFileError, refuseFile } from "../description/file/problems";
+import { readText } from "../description/file/text";
 import { InvalidInputError, type Path } from "../support/problems";
 import { quoted } from "../support/text";
 import { isRecord, type Values } from "../support/values";
@@ -15,16 +15,6 @@ const UNSUPPORTED = ["insecure-skip-tls-verify", "proxy-url", "tls-server-name",
 interface Section {
   readonly file: string;
   readonly fields: Values;
-}
-
-function readText(file: string): string {
-  try {
-    const bytes = fs.readFileSync(file);
-    // Windows PowerShell redirects output as UTF-16.
-    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
-  } catch (error) {
-    refuseSystemError(file, error);
-  }
 }
 
 function parseConfig(file: string, text: string): Section {

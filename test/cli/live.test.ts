@@ -115,6 +115,12 @@ describe("hybrid-k8s on a live cluster", function () {
       assert.deepEqual(readKubeconfig(undefined, { KUBECONFIG }), access);
     });
 
+    it("is read from UTF-16 of either byte order, as other files are", () => {
+      const text = kubeconfigOf("demo", access).replaceAll("\n", "\r\n");
+      for (const bytes of [Buffer.from(`\uFEFF${text}`, "utf16le"), Buffer.from(text, "utf16le").swap16()])
+        assert.deepEqual(readKubeconfig(save(bytes, "kubeconfig")), access);
+    });
+
     it("is refused with the cause, and never quoted", async () => {
       const expired = await issue("admin", authority, { validityPeriodHours: -1 });
       const withUser = (user) => save(kubeconfigOf("demo", { ...access, ...user }), "kubeconfig");

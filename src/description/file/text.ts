@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { decode } from "iconv-lite";
 import { beyondLimit, limits } from "./limits";
 import { refuseFile, refuseSystemError } from "./problems";
 
@@ -6,6 +7,9 @@ interface SizeLimit {
   readonly bytes: number;
   readonly message: string;
 }
+
+/** No text has a NUL, nor U+0A00, which is a line feed that was read in the wrong byte order. */
+const NOT_TEXT = /[\0\u0A00]/;
 
 /** Reads at most one byte beyond the limit, since a pipe does not tell its size. */
 function readBytes(file: string, limit: SizeLimit): Buffer {
@@ -24,13 +28,6 @@ function readBytes(file: string, limit: SizeLimit): Buffer {
   }
 }
 
-/** YAML and JSON start with an ASCII character, so UTF-16 without a byte-order mark shows by its zero byte. */
-function encodingOf([first, second]: Buffer): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || first === 0) return "utf-16be";
-  return "utf-8";
-}
-
 /**
  * A file's text, with LF line ends and no byte-order mark. Bytes of a legacy code page become U+FFFD, which is
  * harmless in a comment and refused in a value.
@@ -42,7 +39,8 @@ export function readText(file: string, limit: SizeLimit = { bytes: limits.bytes,
   } catch (error) {
     refuseSystemError(file, error);
   }
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
-  if (text.includes("\0")) refuseFile(file, "This is not UTF-8 or UTF-16 text. Save it as UTF-8.");
+  // YAML, JSON and PEM start with an ASCII character, which has a zero byte in UTF-16. The library finds the byte order.
+  const text = decode(bytes, bytes.subarray(0, 4).includes(0) ? "utf-16" : "utf-8");
+  if (NOT_TEXT.test(text)) refuseFile(file, "This is not UTF-8 or UTF-16 text. Save it as UTF-8.");
   return text.replace(/^\uFEFF+/, "").replace(/\r{0,2}\n|\r/g, "\n");
 }
