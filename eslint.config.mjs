@@ -1,10 +1,11 @@
+import fs from "node:fs";
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import globals from "globals";
 import tseslint from "typescript-eslint";
 
-/** The folders of src/, in the order that data flows. Each may import only from those before it. */
-const layers = [
+/** The shared folders of src/, in the order that data flows. Each may import only from those before it. */
+const shared = [
   "support",
   "kubelet",
   "description",
@@ -16,25 +17,83 @@ const layers = [
   "diff",
   "cluster",
   "addons",
-  "apimodel",
-  "cli",
 ];
-const withPulumi = ["cluster", "addons"];
+const layers = [...shared, "platforms", "apimodel", "cli"];
 
-function importsOf(layer) {
-  const barred = layers.slice(layers.indexOf(layer) + 1);
-  const patterns = [
-    { regex: "^@pulumi/azure-native$", message: "Import azure-native by module: its root is slow to load and check." },
-    ...barred.map((other) => ({ regex: `^(\\.\\./)+${other}(/|$)`, message: `${layer}/ may not import ${other}/.` })),
-  ];
-  if (!withPulumi.includes(layer) && layer !== "cli") {
-    patterns.push({ group: ["@pulumi/*"], allowTypeImports: true, message: `${layer}/ must work without Pulumi.` });
-  }
+const platforms = fs
+  .readdirSync(`${import.meta.dirname}/src/platforms`, { withFileTypes: true })
+  .flatMap((entry) => (entry.isDirectory() ? [entry.name] : []));
+
+const upTo = (folder) => `^(\\.\\./)+${folder}(/|$)`;
+const layersAfter = (layer) => layers.slice(layers.indexOf(layer) + 1);
+const later = (layer) =>
+  layersAfter(layer).map((other) => ({ regex: upTo(other), message: `${layer}/ may not import ${other}/.` }));
+
+const withoutPulumi = [
+  { group: ["@pulumi/*"], allowTypeImports: true, message: "This code must work without Pulumi." },
+];
+const withoutPulumiTypes = [{ group: ["@pulumi/*"], message: "Pulumi's callbacks belong in cluster/provider/." }];
+const beforeResources = {
+  regex: "^(\\.\\.?/)+(resources|cluster|addons/)",
+  allowTypeImports: true,
+  message: "This would load Pulumi. Only a platform's components and resources/ may.",
+};
+const azureRoot = {
+  regex: "^@pulumi/azure-native$",
+  message: "Import azure-native by module: its root is slow to load and check.",
+};
+
+/** `import()` is held to the same patterns, but for those that it is there to avoid. */
+function barring(files, patterns) {
+  const dynamic = patterns
+    .filter(({ regex, allowTypeImports }) => regex && !allowTypeImports)
+    .map(({ regex, message }) => ({
+      selector: `ImportExpression[source.value=/${regex.replaceAll("/", "\\u002F")}/]`,
+      message,
+    }));
   return {
-    files: [`src/${layer}/**/*.ts`],
-    rules: { "@typescript-eslint/no-restricted-imports": ["error", { patterns }] },
+    files,
+    rules: {
+      "@typescript-eslint/no-restricted-imports": ["error", { patterns: [azureRoot, ...patterns] }],
+      "no-restricted-syntax": ["error", ...dynamic],
+    },
   };
 }
+
+function pulumiIn(layer) {
+  if (layer === "cluster" || layer === "addons") return [];
+  return layer === "kube" || layer === "lifecycle" ? withoutPulumiTypes : withoutPulumi;
+}
+
+function platformRules(name) {
+  const others = platforms.filter((other) => other !== name);
+  const apart = [
+    ...later("platforms"),
+    ...others.map((other) => ({
+      regex: upTo(`(platforms/)?${other}`),
+      message: "One platform may not import another.",
+    })),
+  ];
+  const folder = `src/platforms/${name}`;
+  return [
+    barring([`${folder}/**/*.ts`], apart),
+    barring(
+      [`${folder}/index.ts`, `${folder}/{description,plan,bootstrap}/**/*.ts`],
+      [...apart, ...withoutPulumi, beforeResources],
+    ),
+  ];
+}
+
+const importRules = [
+  ...shared.map((layer) => barring([`src/${layer}/**/*.ts`], [...later(layer), ...pulumiIn(layer)])),
+  ...platforms.flatMap(platformRules),
+  // An apimodel describes a cluster on Azure, so apimodel/ may import that platform.
+  barring(["src/apimodel/**/*.ts"], [...later("apimodel"), ...withoutPulumi]),
+  barring(
+    ["src/cli/**/*.ts"],
+    [{ regex: upTo("platforms/[^/]+"), message: "Take the platform from the description, or from the list." }],
+  ),
+];
 
 export default defineConfig(
   { ignores: ["dist/", "**/node_modules/"] },
@@ -49,5 +108,6 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: { "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }] },
   },
-  layers.map(importsOf),
+  importRules,
+  barring(["src/kube/jobs.ts", "src/lifecycle/{join,ledger-record,pool-fit}.ts"], []),
 );

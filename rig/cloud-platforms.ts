@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { parse, stringify } from "yaml";
-import { checkCluster } from "../src/bootstrap/check-cluster";
+import { checkCluster } from "../src/platforms";
 import { vsphere } from "./cloud-vsphere";
 import { checkout } from "./engine/stack";
 import type { Props } from "./providers/provider";

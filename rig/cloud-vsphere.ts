@@ -1,8 +1,9 @@
 // `npm run test:cloud` on vSphere, where only the user can describe the inventory and the addresses.
 import fs from "node:fs";
 import path from "node:path";
-import { checkCluster } from "../src/bootstrap/check-cluster";
+import { checkCluster, platforms } from "../src/platforms";
 import { readClusterFile } from "../src/description/file";
+import { vsphere as vspherePlatform } from "../src/platforms/vsphere";
 import type { Platform } from "./cloud-platforms";
 
 const variableOf = (key: string) => `CLOUD_TEST_SECRET_${key.replace(/\W/g, "_")}`;
@@ -14,7 +15,7 @@ export const vsphere: Platform = {
   cluster(_, env) {
     // npm runs its scripts in the package's folder.
     const file = path.resolve(env.INIT_CWD ?? "", env.CLOUD_TEST_FILE!);
-    const { checked, withSecrets } = readClusterFile(file, (input) => checkCluster(input, "vsphere"));
+    const { checked, withSecrets } = readClusterFile(file, platforms, (input) => checkCluster(input, vspherePlatform));
     const keys = new Set<string>();
     withSecrets((secret) => "key" in secret && keys.add(secret.key));
 

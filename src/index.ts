@@ -1,12 +1,11 @@
 export { CoreDns } from "./addons/core-dns";
-export { AzureCluster } from "./platforms/azure/cluster";
-export { AzureNodePool } from "./platforms/azure/node-pool";
-export { type ClusterFileArgs, loadClusterFile } from "./platforms/cluster-file";
 export type { ClusterNode } from "./cluster/outputs";
 export * from "./description/args";
-export * from "./platforms/azure/description/args";
 export * from "./description/args/node-pool";
-export { exportClusterFile } from "./description/file/export";
-export * from "./platforms/vsphere/description/args";
+export { AzureCluster } from "./platforms/azure/cluster";
+export * from "./platforms/azure/description/args";
+export { AzureNodePool } from "./platforms/azure/node-pool";
+export { type ClusterFileArgs, exportClusterFile, loadClusterFile } from "./platforms/cluster-file";
 export { VSphereCluster } from "./platforms/vsphere/cluster";
+export * from "./platforms/vsphere/description/args";
 export { VSphereNodePool } from "./platforms/vsphere/node-pool";

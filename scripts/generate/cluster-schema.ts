@@ -1,5 +1,6 @@
 // The JSON Schema of cluster files, for editors. `hybrid-k8s validate` checks much more.
-import { isAmong, optionalSecretFields, secretFields } from "../../src/description/accounts/secrets";
+import { isAmong, secretFieldsOf } from "../../src/description/accounts/secrets";
+import { platforms } from "../../src/platforms";
 import { ANY, type Field, literalDefault, type Model, type Value } from "./model";
 
 type Schema = Record<string, unknown>;
@@ -22,7 +23,8 @@ const shortForms: Record<string, Schema | undefined> = {
   },
 };
 
-const mayBeSecret = ({ path }: Value) => isAmong([...secretFields, ...optionalSecretFields], path);
+const secretFields = secretFieldsOf(platforms);
+const mayBeSecret = ({ path }: Value) => isAmong([...secretFields.always, ...secretFields.optional], path);
 
 /** The reader takes a bare number for text. Booleans are allowed only where likely, since editors would offer them. */
 function textSchema(value: Value): Schema {

@@ -6,19 +6,13 @@ import { compareVersions } from "../support/versions";
 import type { AddonContext } from "./context";
 import { customMasterTolerations, skipAwait, tolerateEverything } from "./placement";
 import { calicoVersions, pinnedFor } from "../plan/addon-versions";
-import { type ChartName, chartSource } from "../plan/charts";
+import { calicoDefinitions, calicoOperator } from "../plan/calico-charts";
+import { chartSource, type PublishedChart } from "../plan/charts";
 
 const vxlanOverheadBytes = 50;
 
 /** A Windows node gets one block only. Calico's /26 holds 60 pods there, fewer than the kubelet's default of 110. */
 const blockSize = 25;
-
-const vsphereValues: Values = {
-  // vmxnet3 miscalculates offloaded checksums inside VXLAN: ping works, and TCP does not.
-  defaultFelixConfiguration: { enabled: true, featureDetectOverride: "ChecksumOffloadBroken=true" },
-  // Left to itself, Calico may end a master's tunnel at one of kube-vip's addresses, which move.
-  installation: { calicoNetwork: { nodeAddressAutodetectionV4: { kubernetes: "NodeInternalIP" } } },
-};
 
 function calicoValues(context: AddonContext): Values {
   const { podCidr, serviceCidr } = context.spec.network;
@@ -31,7 +25,7 @@ function calicoValues(context: AddonContext): Values {
       calicoNetwork: {
         bgp: "Disabled",
         windowsDataplane: "HNS",
-        mtu: context.underlayMtu - vxlanOverheadBytes,
+        mtu: context.spec.platform.addons.underlayMtu - vxlanOverheadBytes,
         ipPools: [{ cidr: podCidr, blockSize, encapsulation: "VXLAN", natOutgoing: "Enabled" }],
       },
       // Windows networking waits for Calico's controllers and API server, which may have only masters to run on.
@@ -49,17 +43,20 @@ function calicoValues(context: AddonContext): Values {
 
 /** From 3.32 the definitions are a chart of their own. Before that, the operator's chart holds them. */
 export function calicoCharts(context: AddonContext): { definitions?: Chart; operator: Chart } {
-  const { addons, kubernetesVersion } = context.spec;
+  const { addons, kubernetesVersion, platform } = context.spec;
   const version = (addons.calico.version ?? pinnedFor(calicoVersions, kubernetesVersion)).replace(/^v?(?=\d)/, "v");
-  const source = (chart: ChartName) => ({ ...chartSource(context.spec, chart, version), namespace: "tigera-operator" });
-  const ours = mergeValues(calicoValues(context), "vsphere" in context.spec ? vsphereValues : {});
+  const source = (chart: PublishedChart) => ({
+    ...chartSource(context.spec, chart, version),
+    namespace: "tigera-operator",
+  });
+  const ours = mergeValues(calicoValues(context), platform.addons.calicoValues);
   const values = mergeValues(ours, addons.calico.values);
-  const operator = { ...source("tigera-operator"), release: "calico", values };
+  const operator = { ...source(calicoOperator), release: "calico", values };
 
   if (compareVersions(version, "3.32.0") < 0) return { operator };
   return {
     definitions: {
-      ...source("crd.projectcalico.org.v1"),
+      ...source(calicoDefinitions),
       release: "calico-crds",
       values: {},
       definitionsOnly: true,

@@ -8,8 +8,6 @@ export interface AddonContext {
   readonly nodes: readonly NodePlan[];
   /** The IPv4 address at which nodes reach the API server, on port 6443. */
   readonly apiHost: pulumi.Input<string>;
-  /** The largest packet that passes between any two nodes. */
-  readonly underlayMtu: number;
 }
 
 export const mastersOf = (context: AddonContext): NodePlan[] =>

@@ -1,5 +1,5 @@
 // Turns an apimodel of aks-engine or acs-engine into the description of a new cluster like it.
-import { checkCluster } from "../bootstrap/check-cluster";
+import { checkCluster } from "../platforms";
 import { dotted, InvalidInputError, type Problem } from "../support/problems";
 import { quoted } from "../support/text";
 import type { JsonObject } from "../support/values";

@@ -2,8 +2,7 @@ import { stringify } from "smol-toml";
 import { connectedHost, mirrorPath } from "../plan/images";
 import type { NodePlan } from "../plan/types";
 import { mergeValues, type Values } from "../support/values";
-import { acrFiles } from "../platforms/azure/bootstrap/acr";
-import type { NodeAccounts } from "./types";
+import type { NodeAccounts, SettingsFile } from "./types";
 
 const linux = {
   containerd: { runtimes: { runc: { runtime_type: "io.containerd.runc.v2", options: { SystemdCgroup: true } } } },
@@ -33,7 +32,7 @@ export function containerdConfiguration(node: NodePlan, registries?: NodeAccount
  * `server` takes the place of the registry itself, so nothing falls back to the internet. containerd 1.x ignores a
  * file that has no `host` table, so the mirror is named there too.
  */
-function hostsFile(location: string, upstream: string): [string, string] {
+function hostsFile(location: string, upstream: string): SettingsFile {
   const server = `https://${mirrorPath(location, upstream).replace("/", "/v2/")}`;
   const options = { override_path: true, capabilities: ["pull", "resolve"] };
   // This is containerd's spelling of a port in a folder's name, since Windows allows no colon there.
@@ -41,11 +40,8 @@ function hostsFile(location: string, upstream: string): [string, string] {
   return [`hosts-${folder}.toml`, toToml({ server, ...options, host: { [server]: options } })];
 }
 
-/**
- * Each as its name, its content, and whether that comes from the accounts. Setup installs `hosts-REGISTRY.toml` as that
- * registry's hosts.toml.
- */
-export function imageFiles(node: NodePlan, accounts?: NodeAccounts): [string, string, boolean?][] {
+/** Setup installs `hosts-REGISTRY.toml` as that registry's hosts.toml. */
+export function mirrorFiles(node: NodePlan): SettingsFile[] {
   const { location = "", upstreams = [] } = node.images?.mirror ?? {};
-  return [...upstreams.map((upstream) => hostsFile(location, upstream)), ...acrFiles(node, accounts?.pullIdentity)];
+  return upstreams.map((upstream) => hostsFile(location, upstream));
 }

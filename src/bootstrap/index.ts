@@ -1,11 +1,11 @@
 import type { NodePlan } from "../plan/types";
+import type { PlatformBootstrap } from "../platform";
 import { nodePaths, type Os, settingsPath } from "../support/node-paths";
-import { containerdConfiguration, imageFiles } from "./containerd";
+import { containerdConfiguration, mirrorFiles } from "./containerd";
 import { domainSettings } from "./domain";
 import { toYaml } from "./encoding";
 import { environmentOf } from "./environment";
 import { discoveryKubeconfig, joinConfiguration, masterFiles } from "./kubeadm";
-import { kubeVipManifest } from "../platforms/vsphere/bootstrap/kube-vip";
 import { linuxBundle, linuxScripts } from "./linux-node";
 import { linuxSettings } from "./linux-settings";
 import {
@@ -15,65 +15,55 @@ import {
   masterKeyNames,
   type NodeFile,
   type NodeSecrets,
+  type SettingsFile,
   setupSecretOf,
 } from "./types";
 import {
   windowsBundle,
-  windowsGuestScripts,
   windowsLoaderScripts,
   windowsLoaderSettings,
   windowsScripts,
   windowsSettings,
 } from "./windows-node";
 
-interface ScriptPart {
-  readonly isFor: (node: NodePlan) => boolean;
-  readonly linux?: () => readonly NodeFile[];
-  readonly windows?: () => readonly NodeFile[];
-}
-
-/** Scripts that only some nodes need have a folder and a row of their own. */
-const scriptParts: readonly ScriptPart[] = [
-  { isFor: () => true, linux: linuxScripts, windows: windowsScripts },
-  { isFor: ({ role }) => role === "controlPlane", linux: () => linuxScripts("master") },
-  {
-    isFor: ({ guest }) => guest !== undefined,
-    linux: () => linuxScripts("../../platforms/vsphere/bootstrap/linux"),
-    windows: windowsGuestScripts,
-  },
-  { isFor: ({ domain }) => domain !== undefined, windows: () => windowsScripts("domain") },
+/** Scripts that only some nodes need have a folder of their own. */
+export const scriptFiles = (platform: PlatformBootstrap, { os, role, domain }: NodePlan): NodeFile[] => [
+  ...(os === "linux" ? linuxScripts() : windowsScripts()),
+  ...(role === "controlPlane" ? linuxScripts("master") : []),
+  ...(platform.scripts?.(os) ?? []),
+  ...(domain && os === "windows" ? windowsScripts("domain") : []),
 ];
-
-export const scriptFiles = (node: NodePlan): readonly NodeFile[] =>
-  scriptParts.filter(({ isFor }) => isFor(node)).flatMap((part) => part[node.os]?.() ?? []);
 
 export const tokenFile = (os: Os, token: string): NodeFile => ({ path: nodePaths[os].joinToken, content: token });
 
-function settingsFile({ os }: NodePlan, name: string, content: string): NodeFile {
-  return { path: settingsPath(os, name), content };
-}
+const onNode = ({ os }: NodePlan, [name, content, secret]: SettingsFile): NodeFile => ({
+  path: settingsPath(os, name),
+  content,
+  ...(secret ? { secret } : {}),
+});
 
-const caFile = (node: NodePlan, facts: ClusterFacts) => settingsFile(node, "cluster-ca.crt", facts.caCertificate);
+const caFile = (facts: ClusterFacts): SettingsFile => ["cluster-ca.crt", facts.caCertificate];
 
 /** The files that are particular to a node. Only those marked so hold a secret. */
-export function settingsFiles(node: NodePlan, context: NodeContext): NodeFile[] {
+export function settingsFiles(platform: PlatformBootstrap, node: NodePlan, context: NodeContext): NodeFile[] {
   const { facts, accounts, permit } = context;
-  const secretIf = (secret: unknown, plain: NodeFile): NodeFile => (secret ? { ...plain, secret: true } : plain);
-  const file = (name: string, content: string) => settingsFile(node, name, content);
-  const ca = caFile(node, facts);
-  const vipImage = node.guest?.kubeVipImage;
+  const ca = caFile(facts);
+  const files: SettingsFile[] = [
+    ["environment", environmentOf(node, context), accounts?.proxy !== undefined],
+    ["kubelet-config.yaml", toYaml(node.kubelet.config)],
+    ["containerd.toml", containerdConfiguration(node, accounts?.registries), accounts?.registries !== undefined],
+    ...mirrorFiles(node),
+    ...(platform.credentialFiles?.(node, accounts) ?? []),
+    ["kubeadm.yaml", joinConfiguration(node)],
+    ca,
+    ["discovery.conf", discoveryKubeconfig(node, facts, settingsPath(node.os, ca[0]))],
+    ...(platform.settingsFiles?.(node, facts) ?? []),
+    ...(node.domain ? [["domain.json", domainSettings(node.name, node.domain, facts)] as const] : []),
+    ...masterFiles(node, facts),
+  ];
   return [
     ...(node.os === "linux" ? linuxSettings(node, facts, permit) : windowsSettings(node, facts)),
-    secretIf(accounts?.proxy, file("environment", environmentOf(node, context))),
-    file("kubelet-config.yaml", toYaml(node.kubelet.config)),
-    secretIf(accounts?.registries, file("containerd.toml", containerdConfiguration(node, accounts?.registries))),
-    ...imageFiles(node, accounts).map(([name, content, secret]) => secretIf(secret, file(name, content))),
-    file("kubeadm.yaml", joinConfiguration(node)),
-    ca,
-    file("discovery.conf", discoveryKubeconfig(node, facts, ca.path)),
-    ...(vipImage === undefined ? [] : [file("kube-vip.yaml", kubeVipManifest(vipImage, facts.apiHost, node.name))]),
-    ...(node.domain ? [file("domain.json", domainSettings(node.name, node.domain, facts))] : []),
-    ...masterFiles(node, facts).map(([name, content]) => file(name, content)),
+    ...files.map((file) => onNode(node, file)),
   ];
 }
 
@@ -86,38 +76,45 @@ export const isFirstMaster = (node: NodePlan): boolean => node.role === "control
  * A master boots with all its scripts, since there may be no cluster yet. An agent boots with a loader, which fetches
  * `setupBundle` from the cluster: Pulumi's state would otherwise hold the scripts up to twice for every node.
  */
-export function bootScripts(node: NodePlan): readonly NodeFile[] {
-  if (node.role === "controlPlane") return scriptFiles(node);
-  return node.os === "linux" ? linuxScripts("loader") : windowsLoaderScripts(node);
+export function bootScripts(platform: PlatformBootstrap, node: NodePlan): readonly NodeFile[] {
+  if (node.role === "controlPlane") return scriptFiles(platform, node);
+  return node.os === "linux"
+    ? linuxScripts("loader")
+    : [...windowsLoaderScripts(), ...(platform.windowsLoaderScripts?.() ?? [])];
 }
 
-export function bootSettings(node: NodePlan, context: NodeContext): NodeFile[] {
-  if (node.role === "controlPlane") return settingsFiles(node, context);
+export function bootSettings(platform: PlatformBootstrap, node: NodePlan, context: NodeContext): NodeFile[] {
+  if (node.role === "controlPlane") return settingsFiles(platform, node, context);
   const { facts } = context;
   const url = apiUrl(facts.apiHost, facts.apiPort) + setupSecretOf(node.name).path;
-  const own = node.os === "linux" ? settingsFile(node, "setup-url", url) : windowsLoaderSettings(node, facts);
-  return [own, caFile(node, facts)];
+  const own = node.os === "linux" ? onNode(node, ["setup-url", url]) : windowsLoaderSettings(node, facts);
+  return [own, onNode(node, caFile(facts))];
 }
 
 /** What an agent's loader fetches, in base64. */
-export function setupBundle(node: NodePlan, context: NodeContext): string {
-  const [scripts, settings] = [scriptFiles(node), settingsFiles(node, context)];
+export function setupBundle(platform: PlatformBootstrap, node: NodePlan, context: NodeContext): string {
+  const [scripts, settings] = [scriptFiles(platform, node), settingsFiles(platform, node, context)];
   if (node.os === "windows") return windowsBundle([...scripts, ...settings]).toString("base64");
   return linuxBundle({ [`${nodePaths.linux.scripts}/`]: scripts, [`${nodePaths.linux.settings}/`]: settings });
 }
 
-export function bootFiles(node: NodePlan, context: NodeContext, secrets: NodeSecrets): NodeFile[] {
+export function bootFiles(
+  platform: PlatformBootstrap,
+  node: NodePlan,
+  context: NodeContext,
+  secrets: NodeSecrets,
+): NodeFile[] {
   const keys = node.role === "controlPlane" ? Object.entries(secrets.masterKeys ?? {}) : [];
   return [
-    ...bootScripts(node),
-    ...bootSettings(node, context),
+    ...bootScripts(platform, node),
+    ...bootSettings(platform, node, context),
     tokenFile(node.os, secrets.token),
     ...keys.map(([name, content]) => ({ path: `${nodePaths.linux.secrets}/${name}`, content })),
   ];
 }
 
 /** Every file that a node gets when the cluster is first built, with placeholders for secrets and unknown values. */
-export function renderNode(node: NodePlan): NodeFile[] {
+export function renderNode(platform: PlatformBootstrap, node: NodePlan): NodeFile[] {
   const masterKeys = Object.fromEntries(masterKeyNames.map((name) => [name, "[secret]"])) as NodeSecrets["masterKeys"];
   const permit = isFirstMaster(node) ? { peers: [] } : undefined;
   const account = { username: "[secret]", password: "[secret]" };
@@ -125,9 +122,9 @@ export function renderNode(node: NodePlan): NodeFile[] {
   const accounts = hosts.length > 0 ? { registries: Object.fromEntries(hosts.map((host) => [host, account])) } : {};
   const context = { facts: placeholderFacts, accounts, permit };
   const files = [
-    ...scriptFiles(node),
-    ...settingsFiles(node, context),
-    ...bootFiles(node, context, { token: "[secret]", masterKeys }),
+    ...scriptFiles(platform, node),
+    ...settingsFiles(platform, node, context),
+    ...bootFiles(platform, node, context, { token: "[secret]", masterKeys }),
   ];
   return [...new Map(files.map((file) => [file.path, file])).values()];
 }

@@ -1,39 +1,16 @@
-import * as fs from "node:fs";
 import * as path from "node:path";
 import type { Role } from "../plan/types";
-import { nodePaths } from "../support/node-paths";
-import { withoutComments } from "./comments";
 import { gzip, toYaml } from "./encoding";
+import { readScript, scriptsIn } from "./scripts";
 import type { NodeFile } from "./types";
 
-/** A path that also holds from the bundle in cli/. */
-const directory = path.join(__dirname, "../bootstrap/linux");
-
-/** Runs before any file exists on the node, so it travels as the platform's command and is never installed. */
-const LAUNCHER = "launcher.sh";
-
-export const readLinuxScript = (name: string) => withoutComments(fs.readFileSync(path.join(directory, name), "utf8"));
-
-const cache = new Map<string, readonly NodeFile[]>();
-
 /** The setup scripts and unit files: those of every Linux node, or those of a subfolder. */
-export function linuxScripts(part = ""): readonly NodeFile[] {
-  const read = () =>
-    fs
-      .readdirSync(path.join(directory, part))
-      .filter((name) => name.includes(".") && name !== LAUNCHER)
-      .sort()
-      .map((name) => ({ path: `${nodePaths.linux.scripts}/${name}`, content: readLinuxScript(path.join(part, name)) }));
-  const scripts = cache.get(part) ?? read();
-  cache.set(part, scripts);
-  return scripts;
-}
+export const linuxScripts = (part = ""): readonly NodeFile[] => scriptsIn(`bootstrap/linux/${part}`, "linux");
 
-const launchers: Partial<Record<Role, string>> = {};
-
+/** Bash that defines `launch`, which unpacks a bundle of files and runs a script. */
 export function linuxLauncher(role: Role): string {
-  const parts = role === "agent" ? [LAUNCHER] : [LAUNCHER, `master/${LAUNCHER}`];
-  return (launchers[role] ??= parts.map(readLinuxScript).join(""));
+  const parts = role === "agent" ? ["launcher.sh"] : ["launcher.sh", "master/launcher.sh"];
+  return parts.map((name) => readScript(`bootstrap/linux/${name}`)).join("");
 }
 
 /** Files as a launcher unpacks them: each one's name, in the folder that it is listed for, and content, ended by NULs. */

@@ -1,7 +1,7 @@
 import type { NodePlan } from "../plan/types";
 import { digestOf } from "../support/digest";
 import { nodePaths } from "../support/node-paths";
-import { imageFiles } from "./containerd";
+import { mirrorFiles } from "./containerd";
 import { API_PORT, type ClusterFacts, type FoundingPermit, type NodeFile } from "./types";
 
 type Setting = readonly [key: string, value: string | number | boolean | undefined];
@@ -34,7 +34,7 @@ export function linuxSettings(node: NodePlan, facts: ClusterFacts, permit?: Foun
     ...node.kubelet.flags.map((flag): Setting => ["kubeletFlag", flag]),
     ...Object.entries(node.kernelMinimums ?? {}).map(([name, least]): Setting => ["kernelMinimum", `${name}=${least}`]),
     ...certificates.map(([name]): Setting => ["trusted", name]),
-    ...imageFiles(node).map(([name]): Setting => ["mirrored", /^hosts-(.+)\.toml$/.exec(name)?.[1]]),
+    ...mirrorFiles(node).map(([name]): Setting => ["mirrored", /^hosts-(.+)\.toml$/.exec(name)?.[1]]),
     ...steps.flatMap(({ phase, name, timeoutSeconds }): Setting[] => [
       [phase, name],
       [`${phase}.${name}.seconds`, timeoutSeconds],

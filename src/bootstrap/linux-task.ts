@@ -1,6 +1,6 @@
-import { scriptFiles, settingsFiles } from "./index";
-import { linuxBundle, linuxScripts, readLinuxScript } from "./linux-node";
-import type { NodeTask, PackedTask } from "./tasks";
+import { linuxBundle, linuxScripts } from "./linux-node";
+import { readScript } from "./scripts";
+import type { Delivery, NodeTask, PackedTask } from "./tasks";
 
 function argumentsOf(task: NodeTask): string[] {
   if (task.kind === "change") return [task.controlPlaneStep, String(task.updateKubeProxy)];
@@ -8,17 +8,16 @@ function argumentsOf(task: NodeTask): string[] {
   return "member" in task ? [task.member] : [];
 }
 
-export function linuxTask(task: NodeTask): PackedTask {
-  const isChange = task.kind === "change";
+export function linuxTask(task: NodeTask, { scripts, settings }: Delivery): PackedTask {
   const files = linuxBundle({
     "tasks/": linuxScripts("tasks"),
-    "scripts/": isChange ? scriptFiles(task.node) : [...linuxScripts(), ...linuxScripts("master")],
-    "settings/": isChange ? settingsFiles(task.node, task) : [],
+    "scripts/": task.kind === "change" ? scripts : [...linuxScripts(), ...linuxScripts("master")],
+    "settings/": settings,
   });
   const enterHost = ["/usr/bin/nsenter", "--target", "1", "--mount", "--uts", "--ipc", "--net", "--pid"];
   return {
     // The kubelet would expand $(...) in a script that stood in the command.
     command: [...enterHost, "/bin/bash", "-c", 'eval "$TASK_LAUNCHER"', "task", task.kind, ...argumentsOf(task)],
-    data: { TASK_LAUNCHER: readLinuxScript("tasks/launcher.sh"), TASK_FILES: files },
+    data: { TASK_LAUNCHER: readScript("bootstrap/linux/tasks/launcher.sh"), TASK_FILES: files },
   };
 }

@@ -1,6 +1,6 @@
 // What can be asked of a node that has joined. A Job carries each task there, together with the scripts that do it.
 import type { NodePlan } from "../plan/types";
-import type { ClusterFacts, NodeAccounts } from "./types";
+import type { ClusterFacts, NodeAccounts, NodeFile } from "./types";
 
 export interface ChangeTask {
   readonly kind: "change";
@@ -38,6 +38,12 @@ export interface ExportTask {
 export const EXPORTED_SNAPSHOT = "hybrid-k8s-export/snapshot.db";
 
 export type NodeTask = ChangeTask | StepsTask | LogsTask | EtcdTask | ExportTask;
+
+/** The files that a task installs on its node. Only a change has any. */
+export interface Delivery {
+  readonly scripts: readonly NodeFile[];
+  readonly settings: readonly NodeFile[];
+}
 
 /** The command ends with the task's exit code, and its last line names the cause of a failure. */
 export interface PackedTask {

@@ -8,6 +8,9 @@ export interface NodeFile {
   readonly secret?: boolean;
 }
 
+/** A file of the settings folder. It is secret when its content comes from the node's accounts. */
+export type SettingsFile = readonly [name: string, content: string, secret?: boolean];
+
 /** What a node must know that exists only once the cluster's first resources do. None of it is secret. */
 export interface ClusterFacts {
   /** The API's IPv4 address or DNS name. */
@@ -51,17 +54,11 @@ export interface Account {
   readonly password: string;
 }
 
-/** The managed identities with which nodes pull from Azure Container Registry. Only a machine that has one can use it. */
-export interface PullIdentity {
-  readonly tenantId: string;
-  /** Resource ids, by the node's role. */
-  readonly ids: Readonly<Record<string, string | undefined>>;
-}
-
 /** The accounts that a node keeps. */
 export interface NodeAccounts {
   readonly proxy?: Account;
-  readonly pullIdentity?: PullIdentity;
+  /** What the platform's credential provider signs in as. Only the platform reads it. */
+  readonly pullIdentity?: object;
   /** By the registry's host. */
   readonly registries?: Readonly<Record<string, Account>>;
 }

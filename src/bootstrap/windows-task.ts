@@ -1,6 +1,5 @@
 import { win32 } from "node:path";
-import { scriptFiles, settingsFiles } from "./index";
-import { type ChangeTask, type NodeTask, type PackedTask, WINDOWS_TASK_FOLDER } from "./tasks";
+import { type ChangeTask, type Delivery, type NodeTask, type PackedTask, WINDOWS_TASK_FOLDER } from "./tasks";
 import { windowsFileList, windowsScripts, windowsTaskScripts } from "./windows-node";
 
 /** In full, because the container's PATH is the pause image's. */
@@ -18,17 +17,16 @@ function pack(script: string, data: Record<string, string> = {}, ...args: number
   };
 }
 
-function changeData({ node, facts, accounts, windowsPassword }: ChangeTask): Record<string, string> {
-  const files = [...scriptFiles(node), ...settingsFiles(node, { facts, accounts })];
+function changeData({ windowsPassword }: ChangeTask, { scripts, settings }: Delivery): Record<string, string> {
   return {
-    "delivery.json": windowsFileList(files),
+    "delivery.json": windowsFileList([...scripts, ...settings]),
     // Apart from the rest, which is copied to the node's disk.
     ...(windowsPassword === undefined ? {} : { password: windowsPassword }),
   };
 }
 
-export function windowsTask(task: NodeTask): PackedTask {
-  if (task.kind === "change") return pack("change.ps1", changeData(task));
+export function windowsTask(task: NodeTask, delivery: Delivery): PackedTask {
+  if (task.kind === "change") return pack("change.ps1", changeData(task, delivery));
   if (task.kind === "after-join") return pack("change.ps1", { "after-join.json": "{}" });
   if (task.kind === "logs") return pack("logs.ps1", {}, task.lines);
   throw new Error(`A Windows node cannot run the task ${task.kind}.`);

@@ -1,7 +1,6 @@
-import { checkCluster } from "../bootstrap/check-cluster";
 import { type Artifacts, listArtifacts, type PlannedAddons, type PlannedRelease } from "../plan/artifacts";
-import { scalarsOf } from "../plan/chart-images";
-import { readClusterFile } from "../description/file";
+import { scalarsOf } from "../plan/charts";
+import { readCluster } from "../platforms";
 import { withChecksums } from "./checksums";
 import type { PlannedResource } from "./dry-run";
 import { asRemarks, counted, type Outcome, problemsAsJson, table } from "./output";
@@ -29,11 +28,10 @@ function asText({ files, images }: Artifacts): string {
 
 /** @param checksumsFrom True for the publishers, or a mirror's base URL. Without it nothing is fetched. */
 export async function artifacts(file: string, checksumsFrom?: string | true): Promise<Outcome> {
-  const cluster = readClusterFile(file, checkCluster);
+  const cluster = readCluster(file);
   // Pulumi takes a while to load, which a refused file need not wait for.
   const { publishedAddons } = await import("./addon-resources.js");
-  const { spec, plan } = cluster.checked;
-  const listed = listArtifacts(spec, plan.nodes, readAddons(await publishedAddons(cluster)));
+  const listed = listArtifacts(cluster.checked.spec, readAddons(await publishedAddons(cluster)));
   const base = checksumsFrom === true ? undefined : checksumsFrom;
   const files = checksumsFrom === undefined ? listed.files : await withChecksums(listed.files, base);
   const notes = listed.notes.map(cluster.locate);

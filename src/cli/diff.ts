@@ -1,6 +1,7 @@
 import { diffDescriptions, refusalsBetween } from "../diff/descriptions";
 import { readDescribed } from "../diff/described";
 import { InvalidFileError } from "../description/file/problems";
+import { platforms } from "../platforms";
 import type { Outcome } from "./output";
 import { reportOn, type ReportOptions } from "./report";
 
@@ -10,7 +11,7 @@ const NO_FILE = "/dev/null";
 /** With `--json`, an error does not name its file. */
 function readOld(file: string) {
   try {
-    return readDescribed(file);
+    return readDescribed(file, platforms);
   } catch (error) {
     if (!(error instanceof InvalidFileError)) throw error;
     const problems = error.problems.map((problem) => ({ ...problem, message: `In the old file: ${problem.message}` }));
@@ -20,7 +21,7 @@ function readOld(file: string) {
 
 export function diff(oldFile: string, file: string, options: ReportOptions): Promise<Outcome> {
   return reportOn(async () => {
-    const after = readDescribed(file);
+    const after = readDescribed(file, platforms);
     const before = oldFile === NO_FILE ? undefined : readOld(oldFile);
     const refusals = before ? refusalsBetween(before, after) : [];
     if (refusals.length > 0) throw new InvalidFileError(file, refusals.map(after.file.locate));

@@ -1,14 +1,13 @@
-import { checkCluster } from "../bootstrap/check-cluster";
 import { diagnose } from "../diagnosis/checks";
 import { observe } from "../diagnosis/observe";
-import { readClusterFile } from "../description/file";
+import { readCluster } from "../platforms";
 import { printable } from "../description/file/problems";
 import { dotted } from "../support/problems";
 import { type LiveOptions, withCluster } from "./live";
 import { counted, exitStatus, type Outcome } from "./output";
 
 export async function doctor(file: string, options: LiveOptions): Promise<Outcome> {
-  const { spec, plan } = readClusterFile(file, checkCluster).checked;
+  const { spec, plan } = readCluster(file).checked;
   const live = await withCluster(options, (api, access) => observe(api, access, plan.nodes));
   const findings = diagnose(spec, plan.nodes, live).map(({ path, message }) => ({ path: dotted(path), message }));
   const summary = `${counted(live.nodes.length, "node")} compared with ${file}: ${counted(findings.length, "finding")}.`;

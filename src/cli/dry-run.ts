@@ -13,7 +13,7 @@ export interface PlannedResource {
 }
 
 /** Placeholder answers to provider functions, by token. */
-export type Lookups = Readonly<Record<string, Record<string, Json>>>;
+type Lookups = Readonly<Record<string, Record<string, Json>>>;
 
 /** Inputs that say nothing about the cluster: a dynamic provider's code, and the Ledger's mark of this very run. */
 function hiddenInputs(type: string): string[] {

@@ -1,6 +1,5 @@
-import { checkCluster } from "../bootstrap/check-cluster";
 import { gatherLogs } from "../diagnosis/logs";
-import { readClusterFile } from "../description/file";
+import { platforms, readCluster } from "../platforms";
 import { printable } from "../description/file/problems";
 import { type LiveOptions, withCluster } from "./live";
 import { exitStatus, type Outcome } from "./output";
@@ -13,9 +12,9 @@ const forTerminal = (text: string): string =>
     .replace(/[^\n\t]+/g, printable);
 
 export async function logs(node: string, options: LiveOptions & { lines: number; file?: string }): Promise<Outcome> {
-  const nodes = options.file === undefined ? [] : readClusterFile(options.file, checkCluster).checked.plan.nodes;
+  const nodes = options.file === undefined ? [] : readCluster(options.file).checked.plan.nodes;
   const planned = nodes.find(({ name }) => name === node);
-  const result = await withCluster(options, (api) => gatherLogs(api, node, options.lines, planned));
+  const result = await withCluster(options, (api) => gatherLogs(api, platforms, node, options.lines, planned));
   const json = { node, ...result };
   if ("logs" in result) return { json, text: forTerminal(result.logs), remarks: [] };
   const report = result.setupReport === undefined ? [] : [`Its setup last reported: ${result.setupReport}`];

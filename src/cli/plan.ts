@@ -1,6 +1,5 @@
-import { checkCluster } from "../bootstrap/check-cluster";
 import type { NodePlan } from "../plan/types";
-import { readClusterFile } from "../description/file";
+import { readCluster } from "../platforms";
 import { isRecord, sortedEntries } from "../support/values";
 import type { PlannedResource } from "./dry-run";
 import { asRemarks, counted, problemsAsJson, table, type Outcome } from "./output";
@@ -46,7 +45,7 @@ function resourceTable(resources: readonly PlannedResource[]): string {
 }
 
 export async function plan(file: string): Promise<Outcome> {
-  const cluster = readClusterFile(file, checkCluster);
+  const cluster = readCluster(file);
   // Pulumi takes seconds to load, which a refused file need not wait for.
   const { planResources } = await import("./components.js");
   const resources = await planResources(cluster);

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { renderNode } from "../bootstrap";
-import { checkCluster } from "../bootstrap/check-cluster";
 import type { NodePlan } from "../plan/types";
-import { readClusterFile, type FileProblem } from "../description/file";
+import type { FileProblem } from "../description/file";
+import type { Platform } from "../platform";
+import { readCluster } from "../platforms";
 import { refuseSystemError } from "../description/file/problems";
 import { nodePaths } from "../support/node-paths";
 import { asRemarks, counted, problemsAsJson, type Outcome } from "./output";
@@ -11,8 +12,8 @@ import { asRemarks, counted, problemsAsJson, type Outcome } from "./output";
 /** `C:\a\b` and `/a/b` both give `a/b`. */
 const relativePath = (onNode: string): string => onNode.replaceAll("\\", "/").replace(/^([A-Za-z]:)?\//, "");
 
-function writeNode(node: NodePlan, out: string): string[] {
-  return renderNode(node).map(({ path: onNode, content }) => {
+function writeNode({ bootstrap }: Platform, node: NodePlan, out: string): string[] {
+  return renderNode(bootstrap, node).map(({ path: onNode, content }) => {
     const name = `${node.name}/${relativePath(onNode)}`;
     const target = path.join(out, name);
     try {
@@ -46,9 +47,9 @@ function leftovers(out: string, nodes: readonly NodePlan[], written: ReadonlySet
 
 /** Writes every node's files under `out`. It deletes nothing, since the folder may hold the user's own files. */
 export function render(file: string, out: string): Outcome {
-  const { checked, warnings } = readClusterFile(file, checkCluster);
+  const { checked, warnings } = readCluster(file);
   const { nodes } = checked.plan;
-  const files = nodes.flatMap((node) => writeNode(node, out));
+  const files = nodes.flatMap((node) => writeNode(checked.spec.platform, node, out));
   const stale = leftovers(out, nodes, new Set(files)).map((name): FileProblem => ({
     path: [],
     message: `${name} is not part of this cluster, and was left as it is. Delete it if an earlier run wrote it.`,

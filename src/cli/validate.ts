@@ -1,9 +1,8 @@
-import { checkCluster } from "../bootstrap/check-cluster";
-import { readClusterFile } from "../description/file";
+import { readCluster } from "../platforms";
 import { asRemarks, counted, problemsAsJson, type Outcome } from "./output";
 
 export function validate(file: string): Outcome {
-  const { checked, warnings } = readClusterFile(file, checkCluster);
+  const { checked, warnings } = readCluster(file);
   return {
     json: { warnings: problemsAsJson(warnings) },
     text: `${file} is valid: ${counted(checked.plan.nodes.length, "node")}, ${counted(warnings.length, "warning")}.`,

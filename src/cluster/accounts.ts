@@ -1,6 +1,6 @@
 // The accounts of a description, as outputs that have been checked.
 import * as pulumi from "@pulumi/pulumi";
-import type { Account, NodeAccounts, PullIdentity } from "../bootstrap/types";
+import type { Account, NodeAccounts } from "../bootstrap/types";
 import type { ClusterSpec } from "../description";
 import { explainCredential } from "../description/shape/fields";
 import type { Path } from "../support/problems";
@@ -18,7 +18,7 @@ export function checkedAccount(name: string, path: Path, given: Given): pulumi.O
 export function nodeAccounts(
   name: string,
   spec: ClusterSpec,
-  pullIdentity?: pulumi.Output<PullIdentity>,
+  pullIdentity?: pulumi.Output<object>,
 ): pulumi.Output<NodeAccounts> | undefined {
   const { username, password } = spec.proxy ?? {};
   const registries = mapValues(spec.registries, (given, host) => checkedAccount(name, ["registries", host], given));

@@ -45,7 +45,7 @@ export const nameClaims = (spec: ClusterSpec, nodes: readonly NodePlan[]): Claim
   })),
 ];
 
-/** Stops the program if another component has claimed any of these. Names ignore case on both platforms. */
+/** Stops the program if another component has claimed any of these. Names ignore case on every platform. */
 export function claim(component: string, place: Place, claims: readonly Claim[]): void {
   const run = onlyRun ?? pulumi.runtime.getMonitor() ?? {};
   const holders = holdersByRun.get(run) ?? new Map<string, string>();

@@ -3,11 +3,11 @@ import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import type { Account } from "../bootstrap/types";
 import { memberPlanOf } from "../plan/member-plan";
-import { outlineOfNode, planMachine, type PlatformSpec } from "../plan/outline";
+import { outlineOfNode, planMachine } from "../plan/outline";
 import { planTurns } from "../plan/turns";
 import type { NodePlan } from "../plan/types";
 import { isNodePool } from "../description/node-pool/kind";
-import type { PoolSpec } from "../description/schema";
+import type { ClusterSpec, PoolSpec } from "../description/schema";
 import { digestOf } from "../support/digest";
 import { mapValues } from "../support/values";
 import { checkedAccount, nodeAccounts } from "./accounts";
@@ -18,7 +18,7 @@ import type { LedgerInputs } from "../lifecycle/ledger-record";
 import { type Inputs, type Ledger, Member } from "./resources";
 
 export interface FleetArgs extends Pick<Boot, "keys" | "facts"> {
-  readonly spec: PlatformSpec;
+  readonly spec: ClusterSpec;
   readonly nodes: readonly NodePlan[];
   readonly builder: MachineBuilder;
   readonly access: pulumi.Output<Access>;
@@ -42,9 +42,9 @@ export interface Fleet {
   readonly nodes: pulumi.Output<Record<string, ClusterNode>>;
 }
 
-const paceOf = ({ rollout, timeouts }: PlatformSpec) => ({ ...rollout, ...timeouts });
+const paceOf = ({ rollout, timeouts }: ClusterSpec) => ({ ...rollout, ...timeouts });
 
-const poolLimitsOf = ({ pools }: PlatformSpec) => mapValues<PoolSpec, number>(pools, (pool) => pool.maxUnavailable);
+const poolLimitsOf = ({ pools }: ClusterSpec) => mapValues<PoolSpec, number>(pools, (pool) => pool.maxUnavailable);
 
 export function createFleet(name: string, args: FleetArgs, opts: pulumi.ResourceOptions): Fleet {
   const { spec, nodes, builder, keys, facts, access } = args;

@@ -2,16 +2,17 @@
 import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { apiUrl } from "../bootstrap/types";
+import type { ClusterSpec } from "../description";
 import { ENCRYPTION_KEY } from "../plan/changes";
-import { fixedValuesOf, type PlatformSpec } from "../plan/outline";
+import { fixedValuesOf } from "../plan/outline";
 import type { NodePlan } from "../plan/types";
 import { createFleet } from "./fleet";
 import { createKeys, type Keys } from "./keys";
 import { type ClusterNode, kubeconfigOf, oidcKubeconfigOf } from "./outputs";
-import type { Boot, Machine, Platform } from "./infrastructure";
+import type { Boot, Infrastructure, Machine } from "./infrastructure";
 import { Gate, Ledger, Readiness } from "./resources";
 
-export type { Boot, Machine, Platform };
+export type { Boot, Infrastructure, Machine };
 
 export interface ClusterOutputs {
   readonly kubeconfig: pulumi.Output<string>;
@@ -24,13 +25,13 @@ export interface ClusterOutputs {
 
 export function createCluster(
   name: string,
-  spec: PlatformSpec,
+  spec: ClusterSpec,
   nodes: readonly NodePlan[],
-  platform: Platform,
+  infrastructure: Infrastructure,
   opts: pulumi.ResourceOptions,
 ): ClusterOutputs {
   const keys = createKeys(name, opts);
-  const apiEndpoint = platform.apiHost.apply(apiUrl);
+  const apiEndpoint = infrastructure.apiHost.apply(apiUrl);
   const access = accessOf(apiEndpoint, keys);
   const { caCertificate } = keys;
   const fleet = createFleet(
@@ -38,10 +39,10 @@ export function createCluster(
     {
       spec,
       nodes,
-      builder: platform,
+      builder: infrastructure,
       keys,
       access,
-      facts: pulumi.output({ apiHost: platform.apiHost, caCertificate }),
+      facts: pulumi.output({ apiHost: infrastructure.apiHost, caCertificate }),
       fixed: { ...fixedValuesOf(spec), [ENCRYPTION_KEY]: keys.encryptionKeyDigest },
       createLedger: (inputs) => new Ledger(name, { ...inputs, caCertificate }, opts),
     },
@@ -55,7 +56,7 @@ export function createCluster(
   // Without the identifier, a renewed certificate would look like another cluster and replace all that is in it.
   const provider = new Provider(name, { kubeconfig, clusterIdentifier: spec.name }, opts);
   // What is in the cluster goes with its machines, so destroying it needs no working API.
-  const addons = platform.createAddons({ ...opts, provider, deletedWith: gate });
+  const addons = infrastructure.createAddons({ ...opts, provider, deletedWith: gate });
 
   const { certificateExpiry } = new Readiness(
     name,

@@ -1,6 +1,6 @@
-// What a platform and the cluster owe each other.
+// What a platform's component hands to `createCluster` or `createNodePool`, and what it gets back.
 import type * as pulumi from "@pulumi/pulumi";
-import type { ClusterFacts, NodeAccounts, PullIdentity } from "../bootstrap/types";
+import type { ClusterFacts, NodeAccounts } from "../bootstrap/types";
 import type { NodePlan } from "../plan/types";
 import type { JoinKeys } from "./keys";
 import type { MachineFacts } from "./outputs";
@@ -30,7 +30,7 @@ export interface Machine {
 
 export interface MachineBuilder {
   readonly windowsPassword: pulumi.Output<string>;
-  readonly pullIdentity?: pulumi.Output<PullIdentity>;
+  readonly pullIdentity?: pulumi.Output<object>;
   /** Changes when a node's machine must be built anew. */
   generation(node: NodePlan): pulumi.Input<string>;
   /** Changes when a node that has not joined is worth booting anew. Without it, each run boots it anew. */
@@ -40,7 +40,7 @@ export interface MachineBuilder {
   createMachines(boot: Boot): Machine[];
 }
 
-export interface Platform extends MachineBuilder {
+export interface Infrastructure extends MachineBuilder {
   readonly apiHost: pulumi.Output<string>;
   createAddons(opts: pulumi.CustomResourceOptions): pulumi.Resource[];
 }

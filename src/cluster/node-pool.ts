@@ -1,10 +1,7 @@
 // Joins a platform's machines to a cluster that exists. Nothing here knows which platform it is.
 import * as pulumi from "@pulumi/pulumi";
-import { planChecked } from "../bootstrap/check-cluster";
+import type { NodePoolSpec } from "../description/node-pool";
 import type { NodePlan } from "../plan/types";
-import { checkNodePoolSpec, type NodePoolSpecs } from "../description/node-pool";
-import { asInNodePool } from "../description/node-pool/paths";
-import { Report } from "../support/problems";
 import { quoted } from "../support/text";
 import { claim } from "./claims";
 import { createFleet } from "./fleet";
@@ -16,36 +13,17 @@ import type { MachineBuilder } from "./infrastructure";
 import { factsOf } from "../kube/api";
 import { Ledger, PoolReadiness } from "./resources";
 
-type PoolSpec = NodePoolSpecs[keyof NodePoolSpecs];
-
-/** Checks and plans a node pool's description. Throws `InvalidInputError` with everything that is wrong with it. */
-export function checkNodePool<Name extends keyof NodePoolSpecs>(input: unknown, platform: Name) {
-  const report = new Report();
-  return planChecked<NodePoolSpecs[Name]>(checkNodePoolSpec[platform](input, report), report, asInNodePool);
-}
-
-function fixedValuesOf(spec: PoolSpec): Record<string, pulumi.Input<string>> {
-  if (!("azure" in spec)) return { name: spec.poolName };
-  const { location, resourceGroupName, subnetId } = spec.azure;
-  return {
-    name: spec.poolName,
-    "azure.location": location,
-    "azure.resourceGroupName": resourceGroupName,
-    "azure.subnetId": subnetId,
-  };
-}
-
-function assumptionsOf(spec: PoolSpec) {
+function assumptionsOf(spec: NodePoolSpec) {
   const { podCidr, serviceCidr, dnsServiceIp, clusterDomain } = spec.network;
-  const outsideSecurityGroup = "azure" in spec && spec.azure.applicationSecurityGroupId === undefined;
-  const cloud = spec.cluster.cloudController ? ({ cloud: "azure" in spec ? "azure" : "vsphere" } as const) : {};
-  return { podCidr, serviceCidr, dnsServiceIp, clusterDomain, ...cloud, outsideSecurityGroup };
+  const { name, nodePool } = spec.platform;
+  const cloud = spec.cluster.cloudController ? { cloud: name } : {};
+  return { podCidr, serviceCidr, dnsServiceIp, clusterDomain, ...cloud, ...nodePool?.assumptions?.(spec) };
 }
 
 /** Gives the `nodes` output. */
 export function createNodePool(
   name: string,
-  spec: PoolSpec,
+  spec: NodePoolSpec,
   nodes: readonly NodePlan[],
   builder: MachineBuilder,
   opts: pulumi.ResourceOptions,
@@ -66,7 +44,7 @@ export function createNodePool(
       access,
       keys: createJoinKeys(name, opts),
       facts: pulumi.unsecret(access.apply(factsOf)),
-      fixed: fixedValuesOf(spec),
+      fixed: { name: spec.poolName, ...spec.platform.nodePool?.fixedValues?.(spec) },
       createLedger: (inputs) => new Ledger(name, { ...inputs, assumptions: assumptionsOf(spec) }, opts),
     },
     opts,

@@ -1,87 +1,70 @@
-// Which platform a description is for, and what in it belongs to the other one.
+// Which platform a description is for, and what in it belongs to another one.
+import type { Platform } from "../platform";
 import type { Path, Problem } from "../support/problems";
-import { isRecord, mapValues } from "../support/values";
-import type { PoolArgs } from "./args";
-import type { AzurePoolArgs } from "../platforms/azure/description/args";
-import type { VSpherePoolArgs } from "../platforms/vsphere/description/args";
+import { either } from "../support/text";
+import { isRecord, mapValues, type Values } from "../support/values";
 
-export type PlatformName = "azure" | "vsphere";
-
-const titles = { azure: "Azure", vsphere: "vSphere" };
-
-type Advice<Args> = Record<Exclude<keyof Args, keyof PoolArgs>, string>;
-const REMOVE = "Remove it.";
-
-/** Each platform's machine fields, with what to do about one that is found on the other. */
-const machineFields: Record<PlatformName, Record<string, string>> = {
-  azure: {
-    vmSize: "Use cpus and memoryMb.",
-    image: "Use template.",
-    osDiskType: "Use datastore.",
-    tags: REMOVE,
-    spot: REMOVE,
-    spotMaxPrice: REMOVE,
-  } satisfies Advice<AzurePoolArgs>,
-  vsphere: {
-    cpus: "Use vmSize.",
-    memoryMb: "Use vmSize.",
-    template: "Use image.",
-    contentLibrary: "Use image.",
-    datastore: "Use osDiskType.",
-    network: "Use azure.subnetId.",
-    subnet: "Use azure.subnetId.",
-    addresses: "Remove it: Azure gives out the addresses.",
-    gateway: REMOVE,
-    folder: REMOVE,
-    resourcePool: REMOVE,
-  } satisfies Advice<VSpherePoolArgs>,
-};
-
-export interface Separated {
-  readonly platform: PlatformName;
-  /** The description without what belongs to the other platform. */
+export interface Choice {
+  readonly platform: Platform;
+  /** The description without what belongs to other platforms. */
   readonly description: unknown;
   readonly problems: readonly Problem[];
 }
 
-/** `expected` is the platform of the component that was given the description. */
-export function separatePlatform(input: unknown, expected?: PlatformName): Separated {
-  if (!isRecord(input)) return { platform: expected ?? "azure", description: input, problems: [] };
-  const has = (name: PlatformName) => input[name] !== undefined && input[name] !== null;
-  const platform = expected ?? (has("vsphere") && !has("azure") ? "vsphere" : "azure");
-  const other = platform === "azure" ? "vsphere" : "azure";
+const isGiven = (value: unknown) => value !== undefined && value !== null;
+
+const without = (record: Values, keys: readonly string[]) =>
+  Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
+
+/** Takes the other platforms' machine fields out of the control plane and the pools, and says what to use instead. */
+function separateMachines({ controlPlane, pools }: Values, platform: Platform, others: readonly Platform[]) {
+  const { machineFields, insteadOf } = platform.description;
+  const foreign = others.flatMap(({ title, description }) =>
+    description.machineFields.filter((key) => !machineFields.includes(key)).map((key) => ({ key, title })),
+  );
   const problems: Problem[] = [];
-  if (has(other)) {
-    const message = has(platform)
-      ? "A cluster is on one platform, and this has both azure and vsphere. Remove one of them."
-      : `This component builds on ${titles[platform]}. Use ${other === "azure" ? "AzureCluster" : "VSphereCluster"}.`;
-    problems.push({ path: [other], message });
-  }
-  const isClear = has(platform) && !has(other);
   const ownFields = (group: unknown, path: Path) => {
     if (!isRecord(group)) return group;
-    const foreign = Object.entries(machineFields[other]).filter(([key]) => key in group);
-    for (const [key, advice] of foreign.filter(([name]) => isClear && (group[name] ?? null) !== null)) {
-      const message = `This field is for ${titles[other]}, and the cluster is on ${titles[platform]}. ${advice}`;
+    for (const { key, title } of foreign.filter((field) => isGiven(group[field.key]))) {
+      const message = `This field is for ${title}, and the cluster is on ${platform.title}. ${insteadOf?.[key] ?? "Remove it."}`;
       problems.push({ path: [...path, key], message });
     }
-    return without(
-      group,
-      foreign.map(([key]) => key),
-    );
+    const keys = foreign.map(({ key }) => key);
+    return without(group, keys);
   };
-  const { controlPlane, pools } = input;
-  const description = {
-    ...without(input, [other]),
+  const groups = {
     controlPlane: ownFields(controlPlane, ["controlPlane"]),
     pools: isRecord(pools) ? mapValues(pools, (pool, name) => ownFields(pool, ["pools", name])) : pools,
   };
-  if (!has(platform) && !has(other) && expected === undefined) {
-    problems.push({ path: [platform], message: "A platform is required. Add an azure block or a vsphere block." });
-    return { platform, description: { ...description, azure: { location: "westeurope" } }, problems };
-  }
-  return { platform, description, problems };
+  return { groups, problems };
 }
 
-const without = (record: Readonly<Record<string, unknown>>, keys: readonly string[]) =>
-  Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
+function explainBlock(other: Platform, platform: Platform, named: readonly Platform[]): string {
+  if (!named.includes(platform)) return `This component builds on ${platform.title}. Use ${other.component}.`;
+  const both = named.filter((one) => one === platform || one === other).map(({ name }) => name);
+  return `A cluster is on one platform, and this has both ${both.join(" and ")}. Remove one of them.`;
+}
+
+/** `expected` is the platform of the component that was given the description. */
+export function choosePlatform(platforms: readonly Platform[], input: unknown, expected?: Platform): Choice {
+  const named = platforms.filter(({ name }) => isRecord(input) && isGiven(input[name]));
+  const platform = expected ?? named[0] ?? platforms[0];
+  if (platform === undefined) throw new Error("A description cannot be checked without a platform.");
+  if (!isRecord(input)) return { platform, description: input, problems: [] };
+
+  const others = platforms.filter((other) => other !== platform);
+  const machines = separateMachines(input, platform, others);
+  const otherBlocks = others.map(({ name }) => name);
+  const description = { ...without(input, otherBlocks), ...machines.groups };
+  if (named.length === 0 && expected === undefined) {
+    const blocks = platforms.map(({ name }) => `${/^[aeiou]/.test(name) ? "an" : "a"} ${name} block`);
+    const problems = [{ path: [platform.name], message: `A platform is required. Add ${either(blocks)}.` }];
+    return { platform, description: { ...description, [platform.name]: platform.description.placeholder }, problems };
+  }
+  // While the platform itself is in doubt, so is any advice on the machine fields.
+  if (named.length === 1 && named[0] === platform) return { platform, description, problems: machines.problems };
+  const problems = named
+    .filter((other) => other !== platform)
+    .map((other) => ({ path: [other.name], message: explainBlock(other, platform, named) }));
+  return { platform, description, problems };
+}

@@ -1,7 +1,8 @@
-// The shape and the defaults of the fields that every platform shares. args.ts documents them.
+// The shape and the defaults of the fields that every platform shares. args/ documents them.
 import { z } from "zod";
 import { minorNumberOf, minorOf } from "../support/versions";
 import { supportedMinors } from "../kubelet";
+import type { Platform } from "../platform";
 import { quoted } from "../support/text";
 import { accessFields } from "./control-plane/access";
 import { admin } from "./accounts/admin";
@@ -197,6 +198,7 @@ export type PoolSpec = Checked<typeof poolFields> & Zoned;
 
 /** The part of a checked description that is the same on every platform, with its defaults filled. */
 export interface ClusterSpec extends Checked<typeof clusterFields> {
+  readonly platform: Platform;
   controlPlane: Checked<typeof controlPlaneFields> & Zoned;
   pools: Record<string, PoolSpec>;
 }

@@ -1,12 +1,13 @@
 // Everything in which a live cluster differs from its description, or needs care.
+import type { ClusterSpec } from "../description";
 import type { NodePlan } from "../plan/types";
 import type { Problem } from "../support/problems";
 import { NAMESPACE } from "../kube/namespace";
-import { type Description, nearExpiry, nodeChecks, replaceAdvice } from "./node-checks";
+import { nearExpiry, nodeChecks, replaceAdvice } from "./node-checks";
 import type { LiveCluster } from "./objects";
 import { misplacedPods } from "./pod-checks";
 
-function describedNodes(spec: Description, planned: readonly NodePlan[], cluster: LiveCluster): Problem[] {
+function describedNodes(spec: ClusterSpec, planned: readonly NodePlan[], cluster: LiveCluster): Problem[] {
   const live = new Map(cluster.nodes.map((node) => [node.metadata.name, node]));
   return planned.flatMap((plan) => {
     const node = live.get(plan.name);
@@ -43,7 +44,7 @@ function clientCertificate({ clientCertificateExpiry, now }: LiveCluster): Probl
   return [{ path: ["kubeconfig"], message }];
 }
 
-export const diagnose = (spec: Description, planned: readonly NodePlan[], cluster: LiveCluster): Problem[] => [
+export const diagnose = (spec: ClusterSpec, planned: readonly NodePlan[], cluster: LiveCluster): Problem[] => [
   ...describedNodes(spec, planned, cluster),
   ...strangers(planned, cluster),
   ...misplacedPods(cluster),

@@ -1,8 +1,7 @@
 // Checks of one node that is both described and in the cluster.
 import type { NodePlan } from "../plan/types";
-import type { PlatformName, PlatformSpecs } from "../description";
+import type { ClusterSpec } from "../description";
 import type { TaintArgs } from "../description/args";
-import { isVSphere } from "../description/node-pool/kind";
 import type { Path, Problem } from "../support/problems";
 import { NAMESPACE } from "../kube/namespace";
 import { EXPIRY_ANNOTATION, isMasterNode, versionOf, whyNotReady } from "../kube/nodes";
@@ -10,10 +9,8 @@ import { kubeletDrift } from "./kubelet-drift";
 import { type LiveCluster, type LiveNode, osOf } from "./objects";
 import { waitingOf } from "./pod-checks";
 
-export type Description = PlatformSpecs[PlatformName];
-
 interface Subject {
-  readonly spec: Description;
+  readonly spec: ClusterSpec;
   readonly plan: NodePlan;
   readonly node: LiveNode;
   readonly cluster: LiveCluster;
@@ -116,21 +113,18 @@ const providerId: Check = ({ spec, plan, node }) => {
       "It has no provider id, so disks and load balancers cannot find its VM. Read the cloud controller's log in kube-system.";
     return found(["providerId"], message);
   }
-  const fits = isVSphere(spec)
-    ? id.startsWith("vsphere://")
-    : id.startsWith("azure://") && id.endsWith(`/${plan.name}`);
-  if (fits) return [];
+  const { name, diagnosis } = spec.platform;
+  if (id.startsWith(`${name}://`) && (diagnosis.isProviderIdOf?.(id, plan) ?? true)) return [];
   return found(
     ["providerId"],
     `${shown(node.spec?.providerID)} is not its VM's id, and cannot be changed, so ${replaceAdvice(plan)}`,
   );
 };
 
-/** Only the cloud controller sets the label, and on vSphere only from tags. */
-function expectedZone(spec: Description, { zone }: NodePlan): string | undefined {
+/** Only the cloud controller sets the label. */
+function expectedZone(spec: ClusterSpec, { zone }: NodePlan): string | undefined {
   if (zone === undefined || !spec.addons.cloudController.enabled) return undefined;
-  if (!isVSphere(spec)) return `${spec.azure.location}-${zone}`;
-  return spec.vsphere.zoneCategory === undefined ? undefined : zone;
+  return spec.platform.diagnosis.zoneLabel?.(spec, zone);
 }
 
 const zone: Check = ({ spec, plan, node }) => {

@@ -1,6 +1,7 @@
-import { checkCluster, type CheckedCluster } from "../bootstrap/check-cluster";
+import { checkClusterOn, type CheckedCluster } from "../bootstrap/check-cluster";
 import { type ClusterFile, readClusterFile, unresolved } from "../description/file";
 import { withUnknowns } from "../description/file/export";
+import type { Platform } from "../platform";
 import { Sealed } from "./redact";
 
 /** One side of a diff. */
@@ -11,8 +12,13 @@ export interface Described extends Pick<CheckedCluster, "spec" | "plan"> {
 }
 
 /** Reads a cluster file, or what `exportClusterFile` wrote. */
-export function readDescribed(path: string): Described {
-  const file = readClusterFile(path, (description) => checkCluster(withUnknowns(description, () => unresolved)));
+export function readDescribed(path: string, platforms: readonly Platform[]): Described {
+  const file = readClusterFile(path, platforms, (description) =>
+    checkClusterOn(
+      platforms,
+      withUnknowns(description, () => unresolved),
+    ),
+  );
   const { spec, plan } = file.checked;
   return { file, spec, plan, description: file.withSecrets((secret) => new Sealed(JSON.stringify(secret))) };
 }

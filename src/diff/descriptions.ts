@@ -8,7 +8,6 @@ import { groupPathOf } from "../plan/group-path";
 import { isDeferred } from "../description/shape/fields";
 import { UNKNOWN } from "../description/file/export";
 import { valueAt } from "../description/file/secret-references";
-import { isVSphere } from "../description/node-pool/kind";
 import type { PoolSpec } from "../description/schema";
 import { nodeSecrets, pathsIn } from "../description/accounts/secrets";
 import { digestOf } from "../support/digest";
@@ -57,9 +56,9 @@ function outlineOf({ spec, plan }: Described): Outline {
 
 /** Why `up` would not take a cluster that matches the first description to the second. */
 export function refusalsBetween(before: Described, after: Described): Problem[] {
-  if (isVSphere(before.spec) === isVSphere(after.spec)) return refusalsOf(outlineOf(before), outlineOf(after));
+  if (before.spec.platform === after.spec.platform) return refusalsOf(outlineOf(before), outlineOf(after));
   const message = "A cluster cannot move to another platform: this would destroy it. Build another cluster.";
-  return [{ path: [isVSphere(after.spec) ? "vsphere" : "azure"], message }];
+  return [{ path: [after.spec.platform.name], message }];
 }
 
 /** An edit explains a node's change when it gives a field of the same name the same value. The pool's edit wins. */

@@ -1,7 +1,7 @@
 // Runs a task on a node, in a privileged Job on Linux and a HostProcess Job on Windows.
-import { linuxTask } from "../bootstrap/linux-task";
+import { packTask } from "../bootstrap/pack-task";
+import { platforms } from "../platforms";
 import { type NodeTask, type PackedTask, WINDOWS_TASK_FOLDER } from "../bootstrap/tasks";
-import { windowsTask } from "../bootstrap/windows-task";
 import type { NodePlan } from "../plan/types";
 import { digestOf } from "../support/digest";
 import { type Api, persist, waitFor } from "./api";
@@ -96,7 +96,7 @@ export async function runTask(
 ): Promise<string> {
   // The same on every run, so that what a killed run left is overwritten.
   const name = `${task.kind}-${digestOf(node.name)}`;
-  const packed = node.os === "linux" ? linuxTask(task) : windowsTask(task);
+  const packed = packTask(platforms, node.os, task);
   const removeJob = () => api.remove(`${JOBS}/${name}`, { propagationPolicy: "Background" });
   const what = `the task "${task.kind}" on ${node.name}`;
   const { metadata } = await persist(`${what} to be accepted`, async () => {

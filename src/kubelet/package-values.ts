@@ -120,7 +120,7 @@ const reasons = new Map([
 export function explainOwned(name: string, { credentialProvider, os }: KubeletContext): string | undefined {
   const reason =
     credentialProvider && name in credentialProviderFlags(os)
-      ? "Remove it, or set azure.acrCredentialProvider to false and install your own providers."
+      ? `Remove it, or set ${credentialProvider.argument} to false and install your own providers.`
       : reasons.get(name);
   return reason && `This package manages ${name}. ${reason}`;
 }

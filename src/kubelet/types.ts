@@ -24,8 +24,8 @@ export interface KubeletContext {
   clusterDomain: string;
   externalCloudProvider: boolean;
   servingCertificateApprover: boolean;
-  /** Whether the package gives the kubelet an image credential provider. */
-  credentialProvider?: boolean;
+  /** Present when the package gives the kubelet an image credential provider, with the argument that turns it on. */
+  credentialProvider?: { argument: string };
   labels: Record<string, string>;
   taints: readonly { key: string; value?: string; effect: string }[];
 }

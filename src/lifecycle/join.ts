@@ -1,5 +1,7 @@
 // Lets one node in. Its token has been in its boot data all along, and is valid only during this.
 import { setupBundle } from "../bootstrap";
+import { platformOfNode } from "../bootstrap/platform-of-node";
+import { platforms } from "../platforms";
 import type { Account, NodeAccounts } from "../bootstrap/types";
 import type { NodePlan } from "../plan/types";
 import { nodePaths } from "../support/node-paths";
@@ -41,9 +43,8 @@ function tokenSecret(token: string, node: NodePlan, seconds: number) {
 const isHopeless = (reports: readonly string[]) =>
   reports.length >= 3 && reports.slice(-3).every((report) => !report.startsWith("FAILED JoinFailed"));
 
-/** On vSphere, a machine's id is its BIOS UUID. */
 function domainOfferOf({ node, machineId, domainAccount }: Candidate): DomainOffer | undefined {
-  const providerId = node.guest && `vsphere://${machineId.toLowerCase()}`;
+  const providerId = platformOfNode(platforms, node).bootstrap.providerIdOf?.(machineId);
   return node.domain && domainAccount && new DomainOffer(node.domain, domainAccount, providerId);
 }
 
@@ -55,7 +56,7 @@ export async function admit(candidate: Candidate, seconds: number): Promise<void
   const domain = domainOfferOf(candidate);
   let [active, offered] = [false, false];
   const offer = async () => {
-    const files = setupBundle(node, { facts: factsOf(access), accounts });
+    const files = setupBundle(platformOfNode(platforms, node).bootstrap, node, { facts: factsOf(access), accounts });
     await offerSetup(api, node.name, token, { files, ...domain?.data });
     offered = true;
   };

@@ -2,6 +2,7 @@
 // after its machines had booted, or only in its pods.
 import type { Outline } from "../plan/changes";
 import { compareVersions, minorOf } from "../support/versions";
+import { platforms } from "../platforms";
 import type { Problem } from "../support/problems";
 import type { Api } from "../kube/api";
 import { type Live, readLive } from "./ledger-record";
@@ -14,9 +15,7 @@ export interface Assumptions {
   readonly dnsServiceIp: string;
   readonly clusterDomain: string;
   /** Starts the provider ids of the cloud controller that the nodes wait for. Absent if they wait for none. */
-  readonly cloud?: "azure" | "vsphere";
-  /** The pool is on Azure, and in no application security group. */
-  readonly outsideSecurityGroup: boolean;
+  readonly cloud?: string;
 }
 
 export interface Host extends Live {
@@ -57,7 +56,8 @@ function checkNetwork(assumed: Assumptions, { networking, dnsServiceIp }: Host):
   });
 }
 
-function checkCloud({ cloud, outsideSecurityGroup }: Assumptions, { nodes, founding }: Host): Problem[] {
+function checkCloud(assumed: Assumptions, { nodes, founding }: Host): Problem[] {
+  const { cloud } = assumed;
   const problems: Problem[] = [];
   if (
     cloud &&
@@ -67,12 +67,10 @@ function checkCloud({ cloud, outsideSecurityGroup }: Assumptions, { nodes, found
       "No node of the cluster uses this platform's cloud controller, so these would wait for one for ever. Set this to false.";
     problems.push({ path: ["cluster", "cloudController"], message });
   }
-  if (outsideSecurityGroup && founding?.fixed["azure.location"] !== undefined) {
-    const message =
-      "The cluster's nodes admit only the members of its application security group. Give the cluster's output of this name.";
-    problems.push({ path: ["azure", "applicationSecurityGroupId"], message });
-  }
-  return problems;
+  return [
+    ...problems,
+    ...platforms.flatMap(({ nodePool }) => nodePool?.checkFit?.(assumed, founding?.fixed ?? {}) ?? []),
+  ];
 }
 
 function checkVersion(

@@ -18,40 +18,6 @@ export const calicoVersions: ByMinor<string> = {
   "1.37": "3.32.1",
 };
 
-export const azureDiskVersions: ByMinor<string> = {
-  "1.33": "1.33.11",
-  "1.34": "1.34.5",
-  "1.35": "1.34.5",
-  "1.36": "1.34.5",
-  "1.37": "1.34.5",
-};
-
-/** The chart picks an image by the API server's minor, and fails on one that it does not know. So we name it. */
-export const azureCloudControllerVersions: ByMinor<{ chart: string; image: string }> = {
-  "1.33": { chart: "1.36.0", image: "v1.33.12" },
-  "1.34": { chart: "1.36.0", image: "v1.34.9" },
-  "1.35": { chart: "1.36.0", image: "v1.35.4" },
-  "1.36": { chart: "1.36.0", image: "v1.36.0" },
-  "1.37": { chart: "1.36.0", image: "v1.36.0" },
-};
-
-export const vsphereDiskVersions: ByMinor<string> = {
-  "1.33": "3.7.3",
-  "1.34": "3.7.3",
-  "1.35": "3.7.3",
-  "1.36": "3.7.3",
-  "1.37": "3.7.3",
-};
-
-/** Each chart runs the image of its own version. */
-export const vsphereCloudProviderVersions: ByMinor<string> = {
-  "1.33": "1.33.0",
-  "1.34": "1.34.0",
-  "1.35": "1.35.1",
-  "1.36": "1.36.0",
-  "1.37": "1.36.0",
-};
-
 /** The releases that kubeadm would install. */
 export const coreDnsVersions: ByMinor<string> = {
   "1.33": "1.12.0",

@@ -3,13 +3,12 @@ import type { ClusterSpec } from "../description";
 import type { Problem } from "../support/problems";
 import type { Values } from "../support/values";
 import { compareVersions } from "../support/versions";
-import { chartImages, scalarsOf } from "./chart-images";
-import { chartArchive, type ChartName } from "./charts";
+import { calicoDefinitions, calicoOperator } from "./calico-charts";
+import { chartArchive, chartImages, type PublishedChart, scalarsOf } from "./charts";
 import { planDownloads } from "./downloads";
 import { groupsOf } from "./groups";
 import { fullImageName, mirrorPath, pauseImageOf, planImages, registryOf } from "./images";
 import { mirrored } from "./mirror";
-import type { NodePlan } from "./types";
 import { companionsOf, etcdTags } from "./versions";
 
 export interface FileArtifact {
@@ -29,7 +28,7 @@ export interface Artifacts {
 }
 
 export interface PlannedRelease {
-  readonly chart: ChartName;
+  readonly chart: string;
   readonly version: string;
   readonly values?: Values;
 }
@@ -42,20 +41,19 @@ export interface PlannedAddons {
 
 type Found = Pick<Artifacts, "notes"> & { readonly images: readonly string[] };
 
-const addonOf = {
-  "tigera-operator": "calico",
-  "crd.projectcalico.org.v1": undefined,
-  "cloud-provider-azure": "cloudController",
-  "azuredisk-csi-driver": "diskCsi",
-  "vsphere-cpi": "cloudController",
-} as const satisfies Record<ChartName, unknown>;
+function chartNamed({ platform }: ClusterSpec, name: string): PublishedChart {
+  const chart = [calicoOperator, calicoDefinitions, ...(platform.plan.charts ?? [])].find((one) => one.name === name);
+  if (chart === undefined) throw new Error(`${platform.title} installs the chart ${name}, but does not list it.`);
+  return chart;
+}
 
 /** Values that can choose an image, or add a container. */
 const BEARS_ON_IMAGES = /image|registry|repo|tag$|version$|enable|fips|variant|hostprocess|certificateManagement/i;
 
 function releaseImages(spec: ClusterSpec, { chart, version, values = {} }: PlannedRelease): Found {
-  const { images, known } = chartImages(chart, version, values);
-  const addon = addonOf[chart];
+  const published = chartNamed(spec, chart);
+  const { images, known } = chartImages(published, version, values);
+  const { addon } = published;
   if (addon === undefined) return { images, notes: [] };
   const fix =
     addon === "calico"
@@ -95,7 +93,10 @@ function listFiles(spec: ClusterSpec, releases: readonly PlannedRelease[]): File
       { kind: "program", url, ...(sha256 === undefined ? { sha256Url } : { sha256 }) },
       ...(sha256Url === undefined ? [] : [{ kind: "checksums", url: sha256Url } as const]),
     ]),
-    ...releases.map(({ chart, version }): FileArtifact => ({ kind: "chart", ...chartArchive(chart, version) })),
+    ...releases.map(({ chart, version }): FileArtifact => ({
+      kind: "chart",
+      ...chartArchive(chartNamed(spec, chart), version),
+    })),
   ];
   const base = spec.mirror.files;
   return [...new Map(files.map((file) => [file.url, file])).values()].map((file) =>
@@ -103,12 +104,12 @@ function listFiles(spec: ClusterSpec, releases: readonly PlannedRelease[]): File
   );
 }
 
-export function listArtifacts(spec: ClusterSpec, nodes: readonly NodePlan[], addons: PlannedAddons): Artifacts {
+export function listArtifacts(spec: ClusterSpec, addons: PlannedAddons): Artifacts {
   const found = [kubeadmImages(spec), ...addons.releases.map((release) => releaseImages(spec, release))];
   const names = [
     ...found.flatMap(({ images }) => images),
     ...groupsOf(spec).map((group) => pauseImageOf(spec, group)),
-    ...nodes.flatMap(({ guest }) => guest?.kubeVipImage ?? []),
+    ...(spec.platform.plan.images?.(spec) ?? []),
     ...addons.images,
   ];
   const mirror = planImages(spec)?.mirror;

@@ -1,53 +1,34 @@
-// Where the add-ons' charts are published.
+// Where the add-ons' charts are published, and which images they run.
 import type { ClusterSpec } from "../description";
+import { isRecord, type Values } from "../support/values";
 import { mirrored } from "./mirror";
 
-interface Publisher {
+/** A chart's value by its dotted name, or the chart's default. */
+export type ReadValue = (name: string, fallback: string) => string;
+
+export interface ChartImages {
+  readonly images: readonly string[];
+  /** False for a version whose images were never looked up. */
+  readonly known: boolean;
+}
+
+export interface PublishedChart {
+  readonly name: string;
   readonly repository: string;
   /** The folder of one version's archive, where that is not the repository itself. */
   readonly folder?: (version: string) => string;
+  /** Whether the version in an archive's name starts with a "v". */
+  readonly hasV?: boolean;
   /** By version, from the repository's index. */
   readonly digests?: Readonly<Record<string, string>>;
+  /** Where a description gives its version and values. Absent for a chart without pods. */
+  readonly addon?: "calico" | "cloudController" | "diskCsi";
+  /** As its templates choose them. */
+  readonly images: (version: string, read: ReadValue) => ChartImages;
 }
 
-const calico: Publisher = {
-  repository: "https://docs.tigera.io/calico/charts",
-  folder: (version) => `https://github.com/projectcalico/calico/releases/download/${version}`,
-};
-const azureDisk = "https://raw.githubusercontent.com/kubernetes-sigs/azuredisk-csi-driver/master/charts";
-const vsphere = "https://kubernetes.github.io/cloud-provider-vsphere";
-
-const publishers = {
-  "tigera-operator": calico,
-  "crd.projectcalico.org.v1": calico,
-  "cloud-provider-azure": {
-    repository: "https://raw.githubusercontent.com/kubernetes-sigs/cloud-provider-azure/master/helm/repo",
-    digests: { "1.36.0": "f332f19ba19a25c9f7825a10679c9b2bb0d2b0a18a34f8109e3aa61931a9b83d" },
-  },
-  "azuredisk-csi-driver": {
-    repository: azureDisk,
-    folder: (version) => `${azureDisk}/v${version}`,
-    digests: {
-      "1.33.11": "4896a1501b5c983ec007ec6ed0a778bc83fec59e05dbb535a555e75e690c6d97",
-      "1.34.5": "b40c3bc9b532848667193f6955c38014b8e12507feeba31068c11e251d3dd89a",
-    },
-  },
-  "vsphere-cpi": {
-    repository: vsphere,
-    folder: () => `${vsphere}/charts`,
-    digests: {
-      "1.33.0": "b56fb60cc3b00bb3708eab4d6be6fc2203b819ed2d6dae12a003fb2824783357",
-      "1.34.0": "232955ac02a159f9b2840ffc205faa85aa589aa14efb084c136768cfbc6095cc",
-      "1.35.1": "e972015030d0f4878c6f9343e5fad220880d59b6c0119362d8c051e4db5f1d96",
-      "1.36.0": "657f29b3409645592a6183c5199bb672dce7bb3b9e3ecbe70df7564d5e722752",
-    },
-  },
-} satisfies Record<string, Publisher>;
-
-export type ChartName = keyof typeof publishers;
-
 export interface ChartSource {
-  readonly chart: ChartName;
+  readonly chart: string;
   readonly version: string;
   readonly repository: string;
   /** The archive on the mirror. A copy of the repository would not do: its index points back to the internet. */
@@ -55,20 +36,36 @@ export interface ChartSource {
 }
 
 /** The published archive, with its digest or else the index that holds that. */
-export function chartArchive(chart: ChartName, version: string): { url: string; sha256?: string; sha256Url?: string } {
-  const publisher: Publisher = publishers[chart];
-  const { repository, folder, digests } = publisher;
-  // Helm finds a version with or without its "v", and only Calico's archives have one.
-  const exact = version.replace(/^v?/, publisher === calico ? "v" : "");
+export function chartArchive(
+  chart: PublishedChart,
+  version: string,
+): { url: string; sha256?: string; sha256Url?: string } {
+  const { name, repository, folder, digests, hasV } = chart;
+  // Helm finds a version with or without its "v", and a URL must be exact.
+  const exact = version.replace(/^v?/, hasV ? "v" : "");
   const sha256 = digests?.[exact];
   return {
-    url: `${folder?.(exact) ?? repository}/${chart}-${exact}.tgz`,
+    url: `${folder?.(exact) ?? repository}/${name}-${exact}.tgz`,
     ...(sha256 === undefined ? { sha256Url: `${repository}/index.yaml` } : { sha256 }),
   };
 }
 
-export function chartSource({ mirror }: ClusterSpec, chart: ChartName, version: string): ChartSource {
-  const source = { chart, version, repository: publishers[chart].repository };
+export function chartSource({ mirror }: ClusterSpec, chart: PublishedChart, version: string): ChartSource {
+  const source = { chart: chart.name, version, repository: chart.repository };
   if (mirror.files === undefined) return source;
   return { ...source, mirrorUrl: mirrored(chartArchive(chart, version).url, mirror.files) };
+}
+
+/** Every scalar of a chart's values as text, by its dotted name. */
+export function scalarsOf(value: unknown, name = ""): [string, string][] {
+  if (typeof value === "string" || typeof value === "number" || typeof value === "boolean") {
+    return [[name, String(value)]];
+  }
+  if (!isRecord(value) && !Array.isArray(value)) return [];
+  return Object.entries(value).flatMap(([key, inner]) => scalarsOf(inner, name === "" ? key : `${name}.${key}`));
+}
+
+export function chartImages(chart: PublishedChart, version: string, values: Values): ChartImages {
+  const scalars = new Map(scalarsOf(values).filter(([, text]) => text !== ""));
+  return chart.images(version.replace(/^v/, ""), (name, fallback) => scalars.get(name) ?? fallback);
 }

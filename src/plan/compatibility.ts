@@ -1,27 +1,25 @@
 // Which releases work together, and which their makers support. docs/compatibility.md gives the sources.
 import { coerce, satisfies } from "semver";
 import type { ClusterSpec } from "../description";
-import { isNodePool, isVSphere } from "../description/node-pool/kind";
+import { isNodePool } from "../description/node-pool/kind";
 import type { Path, Report } from "../support/problems";
-import { calicoVersions, pinnedFor, vsphereCloudProviderVersions, vsphereDiskVersions } from "./addon-versions";
+import { type ByMinor, calicoVersions, pinnedFor } from "./addon-versions";
 
 const titles = {
   kubernetes: "Kubernetes",
   windows: "Windows Server",
   containerd: "containerd",
   pause: "The pause image",
-  calico: "Calico",
-  vsphereDisk: "vSphere's disk driver",
-  vsphereCloud: "vSphere's cloud provider",
 };
 
-type Part = keyof typeof titles;
+type Addon = "calico" | "diskCsi" | "cloudController";
+type Part = keyof typeof titles | Addon;
 
 /**
  * While the cluster has a part `with` these releases, `part` `needs` those. Both are ranges in npm's notation.
  * A rule without `with` is a limit of this package.
  */
-interface Rule {
+export interface Rule {
   readonly with?: readonly [Part, string];
   readonly part: Part;
   readonly needs: string;
@@ -31,19 +29,15 @@ interface Rule {
   readonly instead?: string;
 }
 
-const supportedOn = (part: Part, ranges: Readonly<Record<string, string>>): Rule[] =>
+export const supportedOn = (part: Part, ranges: Readonly<Record<string, string>>): Rule[] =>
   Object.entries(ranges).map(([minor, needs]) => ({ with: ["kubernetes", minor], part, needs }));
 
+/** The rules of every platform. */
 export const compatibility: readonly Rule[] = [
   { with: ["kubernetes", "*"], part: "containerd", needs: ">=1.6.15", because: "The kubelet speaks only CRI v1." },
   { with: ["windows", "2025"], part: "pause", needs: ">=3.10.2", because: "No earlier one has that build of Windows." },
   { with: ["windows", "2022"], part: "pause", needs: ">=3.6", because: "No earlier one has that build of Windows." },
   { with: ["windows", "*"], part: "calico", needs: ">=3.27", because: "No earlier operator installs on Windows." },
-  {
-    part: "vsphereDisk",
-    needs: ">=3.4",
-    because: "Earlier ones need settings that this package does not write.",
-  },
   {
     part: "calico",
     needs: "<=3.32",
@@ -65,33 +59,24 @@ export const compatibility: readonly Rule[] = [
     needs: ">=3.33",
     instead: "This package cannot install a later Calico than 3.32. For support, use Kubernetes 1.36.",
   },
-  ...supportedOn("vsphereDisk", {
-    "1.33": "3.5 - 3.7",
-    "1.34": ">=3.6",
-    "1.35": ">=3.7",
-    "1.36": ">=3.8",
-    "1.37": ">=3.8",
-  }),
-  ...supportedOn("vsphereCloud", { "1.33": "1.33", "1.34": "1.34", "1.35": "1.35", "1.36": "1.36", "1.37": "1.37" }),
 ];
 
 interface Release {
   readonly part: Part;
+  readonly title: string;
   readonly version: string;
   readonly path: Path;
 }
 
 /** A containerd or a pause image that the description does not name is the package's choice, or the machine image's. */
 function releasesOf(spec: ClusterSpec): Release[] {
-  const { kubernetesVersion, versions, addons, pools } = spec;
-  const named = (part: Part, version: string | undefined, ...path: Path) => (version ? [{ part, version, path }] : []);
-  const addon = (
-    part: Part,
-    key: "calico" | "diskCsi" | "cloudController",
-    pinned: Readonly<Record<string, string>>,
-  ) => {
-    const { enabled, version = pinnedFor(pinned, kubernetesVersion) } = addons[key];
-    return enabled && !isNodePool(spec) ? named(part, version, "addons", key, "version") : [];
+  const { kubernetesVersion, versions, addons, pools, platform } = spec;
+  const named = (part: keyof typeof titles, version: string | undefined, ...path: Path) =>
+    version ? [{ part, title: titles[part], version, path }] : [];
+  const addon = (part: Addon, pinned?: { title: string; versions: ByMinor<string> }) => {
+    if (pinned === undefined || !addons[part].enabled || isNodePool(spec)) return [];
+    const { version = pinnedFor(pinned.versions, kubernetesVersion) } = addons[part];
+    return [{ part, title: pinned.title, version, path: ["addons", part, "version"] }];
   };
   return [
     ...named("kubernetes", kubernetesVersion, "kubernetesVersion"),
@@ -100,9 +85,9 @@ function releasesOf(spec: ClusterSpec): Release[] {
     ...Object.entries(pools).flatMap(([name, { os, windowsVersion = "2022" }]) =>
       os === "windows" ? named("windows", windowsVersion, "pools", name, "windowsVersion") : [],
     ),
-    ...addon("calico", "calico", calicoVersions),
-    ...(isVSphere(spec) ? addon("vsphereDisk", "diskCsi", vsphereDiskVersions) : []),
-    ...(isVSphere(spec) ? addon("vsphereCloud", "cloudController", vsphereCloudProviderVersions) : []),
+    ...addon("calico", { title: "Calico", versions: calicoVersions }),
+    ...addon("diskCsi", platform.plan.releases?.diskCsi),
+    ...addon("cloudController", platform.plan.releases?.cloudController),
   ];
 }
 
@@ -125,8 +110,11 @@ export const describeRange = (range: string): string =>
 export function checkCompatibility(spec: ClusterSpec, report: Report): void {
   const releases = releasesOf(spec).filter(({ path }) => report.trusts(path));
   const refused = new Set<Release>();
-  const titleOf = ({ part, version }: Release) => `${titles[part]} ${version}`;
-  for (const { with: condition, part, needs, because, instead } of compatibility) {
+  const titleOf = ({ title, version }: Release) => `${title} ${version}`;
+  for (const { with: condition, part, needs, because, instead } of [
+    ...compatibility,
+    ...(spec.platform.plan.compatibility ?? []),
+  ]) {
     const partner = condition && releases.find((one) => one.part === condition[0] && isWithin(one, condition[1]));
     if (condition && !partner) continue;
     for (const release of releases.filter((one) => one.part === part && isWithin(one, needs) === false)) {

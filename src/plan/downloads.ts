@@ -2,13 +2,13 @@ import type { ClusterSpec } from "../description";
 import type { Os } from "../support/node-paths";
 import type { Report } from "../support/problems";
 import { either, nearest } from "../support/text";
-import { planAcr } from "../platforms/azure/plan/acr";
 import type { Group } from "./groups";
+import { credentialProviderOf } from "./images";
 import { mirrored } from "./mirror";
 import type { Download, DownloadName, Role } from "./types";
-import { ACR_PROVIDER_VERSION, companionsOf, defaultCsiProxy, LOG_RUNNER_VERSION } from "./versions";
+import { companionsOf, defaultCsiProxy, LOG_RUNNER_VERSION } from "./versions";
 
-const github = (repository: string, version: string, file: string) =>
+export const github = (repository: string, version: string, file: string) =>
   `https://github.com/${repository}/releases/download/v${version}/${file}`;
 
 function kubernetesProgram(name: DownloadName, version: string, os: Os): Download {
@@ -54,14 +54,6 @@ function csiProxy({ csiProxy: { url, sha256 = defaultCsiProxy.sha256 } }: Cluste
   return { name: "csi-proxy", anyVersion: false, url, format, sha256 };
 }
 
-/** Its publisher serves no checksum file. */
-function acrProvider({ versions }: ClusterSpec, os: Os): Download {
-  const version = versions.acrCredentialProvider ?? ACR_PROVIDER_VERSION;
-  const file = `azure-acr-credential-provider-${os}-amd64${os === "windows" ? ".exe" : ""}`;
-  const url = github("kubernetes-sigs/cloud-provider-azure", version, file);
-  return { name: "acr-credential-provider", version, anyVersion: false, url, format: "binary" };
-}
-
 function published(spec: ClusterSpec, os: Os, role: Role): Download[] {
   const programs: DownloadName[] = role === "controlPlane" ? ["kubelet", "kubeadm", "kubectl"] : ["kubelet", "kubeadm"];
   return [
@@ -74,10 +66,11 @@ function published(spec: ClusterSpec, os: Os, role: Role): Download[] {
 }
 
 export function planDownloads(spec: ClusterSpec, os: Os, role: Role): Download[] {
+  const provider = credentialProviderOf(spec);
   const downloads = [
     ...published(spec, os, role),
     ...(os === "windows" && spec.csiProxy.enabled ? [csiProxy(spec)] : []),
-    ...(planAcr(spec) ? [acrProvider(spec, os)] : []),
+    ...(provider ? [provider.download(os)] : []),
   ];
   return downloads.map(({ sha256Url, ...download }) => {
     const sha256 = spec.checksums[`${os}/${download.name}`] ?? download.sha256;
@@ -90,8 +83,8 @@ export function planDownloads(spec: ClusterSpec, os: Os, role: Role): Download[]
 }
 
 export function checkChecksums(spec: ClusterSpec, groups: readonly Group[], report: Report): void {
-  for (const { os } of planAcr(spec) ? groups : []) {
-    const { name, url } = acrProvider(spec, os);
+  const provider = credentialProviderOf(spec);
+  for (const { os, name, url } of provider ? groups.map(({ os }) => ({ os, ...provider.download(os) })) : []) {
     if (`${os}/${name}` in spec.checksums) continue;
     const fix = `Add the digest that \`curl -fsSL ${url} | sha256sum\` prints.`;
     report.error(
@@ -102,6 +95,7 @@ export function checkChecksums(spec: ClusterSpec, groups: readonly Group[], repo
   const known = [
     ...published(spec, "linux", "controlPlane").map(({ name }) => `linux/${name}`),
     ...published(spec, "windows", "agent").map(({ name }) => `windows/${name}`),
+    // On every platform, as `versions.acrCredentialProvider` is, so that a description can move.
     ...["linux", "windows"].map((os) => `${os}/acr-credential-provider`),
   ];
   for (const key of Object.keys(spec.checksums).filter((name) => !known.includes(name))) {

@@ -1,18 +1,16 @@
 import type { ClusterSpec } from "../description";
-import { isVSphere } from "../description/node-pool/kind";
+import type { CredentialProvider } from "../platform";
 import type { Report } from "../support/problems";
-import { type AcrPlan, planAcr } from "../platforms/azure/plan/acr";
-import { scalarsOf } from "./chart-images";
+import { scalarsOf } from "./charts";
 import type { Group } from "./groups";
 import { companionsOf, windowsReleases } from "./versions";
 
-/** Where a node pulls images from. */
+/** Where a node pulls images from. A platform's credential provider adds its own settings. */
 export interface ImagesPlan {
   /** A registry with an optional path, and the registries that it stands in for. */
   readonly mirror?: { readonly location: string; readonly upstreams: readonly string[] };
   /** The registries for which the node has an account. */
   readonly accounts: readonly string[];
-  readonly acr?: AcrPlan;
 }
 
 /** Where the images of Kubernetes and of the add-ons are published. */
@@ -39,8 +37,10 @@ export const connectedHost = (registry: string): string =>
 /** The registries of the images that the user chose, in arguments and in charts' values. */
 function namedRegistries(spec: ClusterSpec): string[] {
   const { calico, cloudController, diskCsi, windowsKubeProxy, gmsa } = spec.addons;
-  const kubeVip = isVSphere(spec) ? spec.vsphere.kubeVipImage : undefined;
-  const images = [spec.coreDns.image, windowsKubeProxy.image, gmsa.image, kubeVip].flatMap((image) => image ?? []);
+  const ofPlatform = spec.platform.plan.images?.(spec) ?? [];
+  const images = [spec.coreDns.image, windowsKubeProxy.image, gmsa.image, ...ofPlatform].flatMap(
+    (image) => image ?? [],
+  );
   const inValues = scalarsOf([calico.values, cloudController.values, diskCsi.values]).flatMap(([name, text]) => {
     if (/(registry|repository|baseRepo)$/i.test(name)) return [registryOf(text)];
     return /image(Windows)?$/i.test(name) ? [registryOf(fullImageName(text))] : [];
@@ -48,12 +48,15 @@ function namedRegistries(spec: ClusterSpec): string[] {
   return [...images.map(fullImageName).map(registryOf), ...inValues.filter((host) => HOST.test(host))];
 }
 
+export const credentialProviderOf = (spec: ClusterSpec): CredentialProvider | undefined =>
+  spec.platform.plan.credentialProvider?.(spec);
+
 export function planImages(spec: ClusterSpec): ImagesPlan | undefined {
   const accounts = Object.keys(spec.registries).sort();
-  const acr = planAcr(spec);
-  const access = { accounts, ...(acr ? { acr } : {}) };
+  const provider = credentialProviderOf(spec);
+  const access = { accounts, ...provider?.settings };
   const location = spec.mirror.images;
-  if (location === undefined) return accounts.length > 0 || acr ? access : undefined;
+  if (location === undefined) return accounts.length > 0 || provider ? access : undefined;
   // An image that names the mirror's own host is there already.
   const upstreams = [...new Set([...publicRegistries, ...namedRegistries(spec)])]
     .filter((host) => host !== registryOf(location))
@@ -61,16 +64,10 @@ export function planImages(spec: ClusterSpec): ImagesPlan | undefined {
   return { mirror: { location, upstreams }, ...access };
 }
 
-export function checkImages(spec: ClusterSpec, report: Report): void {
-  const { mirror, registries } = spec;
+export function checkImages({ registries }: ClusterSpec, report: Report): void {
   const hub = Object.keys(registries).filter((registry) => connectedHost(registry) === DOCKER_HUB);
   for (const alias of hub.slice(1)) {
     report.error(["registries", alias], `This is Docker Hub, as ${String(hub[0])} is. Keep one account for it.`);
-  }
-  const host = registryOf(mirror.images ?? "");
-  if (host.includes(".azurecr.") && planAcr(spec) && !(host in registries)) {
-    const fix = `Give ${host} a token in registries, or let it allow anonymous pulls.`;
-    report.warn(["mirror", "images"], `Nodes do not use their managed identity for a mirror. ${fix}`);
   }
 }
 

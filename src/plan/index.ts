@@ -1,19 +1,16 @@
 import { forNode, resolveKubelet } from "../kubelet";
 import type { ClusterSpec } from "../description";
-import { isVSphere } from "../description/node-pool/kind";
 import type { Report } from "../support/problems";
-import { planAcr } from "../platforms/azure/plan/acr";
 import { checkCompatibility } from "./compatibility";
 import { planControlPlane } from "./control-plane";
 import { planDomain } from "./domain";
 import { checkChecksums, planDownloads } from "./downloads";
 import { checkPrefixes, type Group, groupsOf } from "./groups";
-import { checkImages, pauseImageOf, planImages } from "./images";
+import { checkImages, credentialProviderOf, pauseImageOf, planImages } from "./images";
 import { nodeName } from "./names";
 import { proxyEnvironment } from "./proxy";
 import type { NodePlan, ServicePlan } from "./types";
 import { windowsReleases } from "./versions";
-import { planGuests } from "../platforms/vsphere/plan/machine";
 
 export interface ClusterPlan {
   /** The masters, then each pool by name, in order of index. */
@@ -31,7 +28,7 @@ export function planCluster(spec: ClusterSpec, report: Report): ClusterPlan {
 
 function planGroup(spec: ClusterSpec, group: Group, report: Report): NodePlan[] {
   const shared = planSharedPart(spec, group, report);
-  const guests = isVSphere(spec) ? planGuests(spec, shared) : [];
+  const guests = spec.platform.plan.guests?.(spec, shared) ?? [];
   const indexes = Array.from({ length: group.count }, (_, index) => index).filter(
     (index) => !group.nodes[index]?.removed,
   );
@@ -57,10 +54,11 @@ const kernelMinimums = { "fs.inotify.max_user_instances": 8192, "fs.inotify.max_
 
 function planSharedPart(spec: ClusterSpec, group: Group, report: Report): Omit<NodePlan, "name" | "index"> {
   const { role, os, labels, taints, steps, domain, windowsVersion = "2022" } = group;
-  const { kubernetesVersion, admin, trustedCertificates } = spec;
+  const { kubernetesVersion, admin, trustedCertificates, platform } = spec;
   const images = planImages(spec);
   const release = os === "windows" ? windowsReleases[windowsVersion] : undefined;
   return {
+    ...(platform.bootstrap.recognises ? {} : { platform: platform.name }),
     pool: group.name,
     role,
     os,
@@ -91,7 +89,7 @@ function planKubelet(spec: ClusterSpec, group: Group, report: Report) {
     clusterDomain: spec.network.clusterDomain,
     externalCloudProvider: spec.addons.cloudController.enabled,
     servingCertificateApprover: spec.addons.servingCertificateApprover,
-    credentialProvider: planAcr(spec) !== undefined,
+    credentialProvider: credentialProviderOf(spec),
     labels: group.labels,
     taints: group.taints,
   };

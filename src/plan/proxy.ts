@@ -1,13 +1,4 @@
 import type { ClusterSpec } from "../description";
-import { isNodePool, isVSphere } from "../description/node-pool/kind";
-
-/** The instance metadata service, and the address of the VM agent, DHCP and DNS. */
-const azureAddresses = ["169.254.169.254", "168.63.129.16"];
-
-function platformAddresses(spec: ClusterSpec): string[] {
-  if (!isVSphere(spec)) return azureAddresses;
-  return isNodePool(spec) ? [] : [spec.vsphere.controlPlaneVip];
-}
 
 /** The variables that Go's programs and curl read. Empty without a proxy. */
 export function proxyEnvironment(spec: ClusterSpec): Record<string, string> {
@@ -18,6 +9,6 @@ export function proxyEnvironment(spec: ClusterSpec): Record<string, string> {
   return {
     ...(http === undefined ? {} : { HTTP_PROXY: http }),
     ...(https === undefined ? {} : { HTTPS_PROXY: https }),
-    NO_PROXY: [...new Set([...noProxy, ...own, ...platformAddresses(spec)])].join(","),
+    NO_PROXY: [...new Set([...noProxy, ...own, ...(spec.platform.plan.directAddresses?.(spec) ?? [])])].join(","),
   };
 }

@@ -53,7 +53,7 @@ export interface WindowsPlan {
   readonly openSsh: boolean;
 }
 
-/** What a node must set up for itself on vSphere, where no cloud does it. */
+/** What a node must set up for itself where no cloud does it. */
 export interface GuestPlan {
   /** Of the node's static `address`. Absent with DHCP. */
   readonly prefixLength?: number;
@@ -69,6 +69,8 @@ export interface GuestPlan {
 export interface NodePlan {
   /** The name of the VM, the computer and the Node. */
   readonly name: string;
+  /** Absent where the platform `recognises` its nodes. */
+  readonly platform?: string;
   readonly pool: string;
   readonly index: number;
   readonly role: Role;

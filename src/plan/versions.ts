@@ -45,9 +45,6 @@ export const windowsReleases: Readonly<Record<WindowsVersion, { build: string; p
 /** The first kube-log-runner known to rotate logs. It works with any kubelet. */
 export const LOG_RUNNER_VERSION = "1.34.3";
 
-/** It works with any kubelet. Users give its digests, so this never changes. */
-export const ACR_PROVIDER_VERSION = "1.36.0";
-
 /** Upstream publishes no csi-proxy binary. This is Microsoft's build, with the digest from its release notes. */
 export const defaultCsiProxy = {
   version: "1.1.3",

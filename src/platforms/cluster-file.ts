@@ -1,7 +1,9 @@
+// Cluster files in a Pulumi program.
 import * as pulumi from "@pulumi/pulumi";
-import { checkCluster } from "../bootstrap/check-cluster";
+import { exportDescription } from "../description/file/export";
+import { platforms, readCluster } from ".";
 import type { AzureClusterArgs } from "./azure/description/args";
-import { formatProblem, InvalidFileError, readClusterFile, type FileProblem } from "../description/file";
+import { formatProblem, InvalidFileError, type FileProblem } from "../description/file";
 import type { VSphereClusterArgs } from "./vsphere/description/args";
 
 /** A cluster file's contents. `"vsphere" in args` tells the platforms apart. */
@@ -14,7 +16,7 @@ function configuredSecret(key: string, config: pulumi.Config): pulumi.Output<str
 }
 
 function load(file: string, config: pulumi.Config): ClusterFileArgs {
-  const { checked, warnings, locate, withSecrets } = readClusterFile(file, checkCluster);
+  const { checked, warnings, locate, withSecrets } = readCluster(file);
   const missing: FileProblem[] = [];
   const args = withSecrets((secret) => {
     if ("literal" in secret) return pulumi.secret(secret.literal);
@@ -45,4 +47,12 @@ export function loadClusterFile(file: string, config = new pulumi.Config()): Clu
     // Pulumi prints a RunError without a stack trace.
     throw error instanceof InvalidFileError ? new pulumi.RunError(error.message) : error;
   }
+}
+
+/**
+ * A cluster's arguments as the text of a JSON cluster file, which `hybrid-k8s diff` can compare. It needs no stack.
+ * Each secret becomes a reference, and any other output or promise becomes `"[unknown]"`.
+ */
+export function exportClusterFile(args: ClusterFileArgs): string {
+  return exportDescription(args, platforms);
 }

@@ -4,14 +4,15 @@ import assert from "node:assert/strict";
 import { planCluster } from "../../src/plan";
 import { checkClusterSpec } from "../../src/description";
 import { Report } from "../../src/support/problems";
+import { platforms } from "../../src/platforms";
 import { azureCluster } from "../support/clusters";
 
 export function addonContext(patch = {}, cluster = azureCluster) {
   const report = new Report();
-  const spec = checkClusterSpec(cluster(patch), report)!;
+  const spec = checkClusterSpec(platforms, cluster(patch), report)!;
   const { nodes } = planCluster(spec, report);
   assert.deepEqual(report.errors, []);
-  return { spec, nodes, apiHost: "203.0.113.7", underlayMtu: 1400 };
+  return { spec, nodes, apiHost: "203.0.113.7" };
 }
 
 /** Runs a program against Pulumi's mocks, and gives each registration as the engine would get it. */

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { imported, kubeletOf, linuxPool, notesOn, onWindows, withConfig } from "./support";
 
 describe("importing kubelet settings", () => {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { importApimodel } from "../../src/apimodel";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { InvalidInputError } from "../../src/support/problems";
 import { needsSharedData, sharedData } from "../support/shared";
 import { filled, imported, kubeletOf, notesOn, onWindows } from "./support";

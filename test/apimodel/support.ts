@@ -1,5 +1,5 @@
 import { importApimodel } from "../../src/apimodel";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { patched, sshKey } from "../support/clusters";
 
 export const windowsPool = { name: "win", count: 2, vmSize: "Standard_D4s_v3", osType: "Windows" };

@@ -12,7 +12,7 @@ import { ArmServer } from "../../rig/azure/arm-server";
 import { controllerTools } from "../../rig/azure/controller-run";
 import { until } from "../../rig/until";
 import { cloudControllerChart } from "../../src/platforms/azure/resources/cloud-controller";
-import { azureCloudControllerVersions } from "../../src/plan/addon-versions";
+import { azureCloudControllerVersions } from "../../src/platforms/azure/plan/addons";
 import { useApiServer } from "../addons/api-server";
 import { addonContext } from "../addons/support";
 import { succeeded, useDeployment } from "../engine/support";

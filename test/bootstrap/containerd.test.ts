@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { parse } from "smol-toml";
-import { containerdConfiguration, imageFiles } from "../../src/bootstrap/containerd";
+import { containerdConfiguration, mirrorFiles } from "../../src/bootstrap/containerd";
 import { azureCluster, errorsOf, planOf } from "../support/clusters";
 
 const account = { username: "puller", password: 'a"\\\nb' };
 const hostsOf = (patch) =>
-  Object.fromEntries(imageFiles(planOf(patch).nodes[0]).map(([name, content]) => [name, parse(content)]));
+  Object.fromEntries(mirrorFiles(planOf(patch).nodes[0]).map(([name, content]) => [name, parse(content)]));
 
 describe("containerd's registries", () => {
   it("name only the mirror, as the server and in the host table that containerd 1.x needs", () => {

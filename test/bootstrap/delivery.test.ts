@@ -5,11 +5,13 @@ import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { placeholderFacts, scriptFiles } from "../../src/bootstrap";
+import { placeholderFacts } from "../../src/bootstrap";
+import { scriptFiles } from "../support/node-files";
 import { customData, MAX_AZURE_PAYLOAD_BYTES } from "../../src/platforms/azure/bootstrap";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { withoutComments } from "../../src/bootstrap/comments";
-import { cloudConfig, linuxBundle, readLinuxScript } from "../../src/bootstrap/linux-node";
+import { cloudConfig, linuxBundle } from "../../src/bootstrap/linux-node";
+import { readScript } from "../../src/bootstrap/scripts";
 import { guestInfo, MAX_GUESTINFO_BYTES } from "../../src/platforms/vsphere/bootstrap";
 import { planOf, seeded, vsphereCluster } from "../support/clusters";
 import { skipWithout } from "../support/shared";
@@ -70,7 +72,7 @@ describe("a Linux bundle", () => {
     ])) {
       const folder = fs.mkdtempSync(path.join(os.tmpdir(), "bundle-"));
       try {
-        const [unpack] = /while read .* gunzip\)/.exec(readLinuxScript(launcher));
+        const [unpack] = /while read .* gunzip\)/.exec(readScript(`bootstrap/linux/${launcher}`));
         const env = { PATH: process.env.PATH, LC_ALL, folder, TASK_FILES: bundle };
         execFileSync("bash", ["-euc", `{ ${unpack}; } <<<"$TASK_FILES"`], { env, stdio: "ignore" });
         const unpacked = contents.map((_, index) => fs.readFileSync(path.join(folder, String(index)), "utf8"));

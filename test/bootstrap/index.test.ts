@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { parse as parseToml } from "smol-toml";
 import { parse, parseAllDocuments } from "yaml";
-import { renderNode } from "../../src/bootstrap";
+import { renderNode } from "../support/node-files";
 import { planOf } from "../support/clusters";
 
 const filesOf = (node) =>

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { testedReleases } from "../../rig/releases";
-import { renderNode } from "../../src/bootstrap";
+import { renderNode } from "../support/node-files";
 import { planOf } from "../support/clusters";
 import { runOnNode, useNodeRoots } from "../support/node-root";
 import { requireTool } from "../support/tools";

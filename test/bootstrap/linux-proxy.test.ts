@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { placeholderFacts, settingsFiles } from "../../src/bootstrap";
-import { readLinuxScript } from "../../src/bootstrap/linux-node";
+import { placeholderFacts } from "../../src/bootstrap";
+import { settingsFiles } from "../support/node-files";
+import { readScript } from "../../src/bootstrap/scripts";
 import { planOf, seeded } from "../support/clusters";
 import { runOnNode, useNodeRoots } from "../support/node-root";
 
@@ -14,7 +15,7 @@ describe("the Linux scripts with a proxy", () => {
   function run(script, proxy, env = {}) {
     const root = newRoot(settingsFiles(agent, { facts: placeholderFacts, accounts: { proxy } }));
     fs.writeFileSync(path.join(root, "kubeadm"), "#!/bin/sh\necho ran; env | grep -i _proxy; true", { mode: 0o755 });
-    const input = `${readLinuxScript("common.sh")}\n${script}`;
+    const input = `${readScript("bootstrap/linux/common.sh")}\n${script}`;
     const { status, stdout, stderr } = runOnNode(root, ["bash", "-eu"], {
       input,
       env: { ...env, PATH: process.env.PATH },

@@ -4,16 +4,13 @@ import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
 import { windowsCustomData, windowsRunCommand } from "../../src/platforms/azure/bootstrap/windows-data";
 import { windowsGuestData } from "../../src/platforms/vsphere/bootstrap/windows-data";
-import {
-  windowsLauncher,
-  windowsLoaderScripts,
-  windowsScripts,
-  windowsSettings,
-} from "../../src/bootstrap/windows-node";
+import { windowsLauncher, windowsScripts, windowsSettings } from "../../src/bootstrap/windows-node";
 import { planCluster } from "../../src/plan";
 import { checkClusterSpec } from "../../src/description";
 import { nodePaths } from "../../src/support/node-paths";
 import { Report } from "../../src/support/problems";
+import { platforms } from "../../src/platforms";
+import { bootScripts } from "../support/node-files";
 import { azureCluster, seeded, sshKey } from "../support/clusters";
 
 const facts = { apiHost: "203.0.113.7", caCertificate: "" };
@@ -22,7 +19,7 @@ const token = { path: nodePaths.windows.joinToken, content: "abcdef.0123456789ab
 
 function nodeOf(os: string, patch = {}) {
   const report = new Report();
-  const { nodes } = planCluster(checkClusterSpec(azureCluster(patch), report)!, report);
+  const { nodes } = planCluster(checkClusterSpec(platforms, azureCluster(patch), report)!, report);
   assert.deepEqual(report.errors, []);
   return nodes.find((node) => node.os === os)!;
 }
@@ -122,10 +119,10 @@ describe("a Windows node's vSphere boot data", () => {
 
   it("has the guest's scripts, which Azure's nodes do not get, and not setup", () => {
     const node = { ...nodeOf("windows"), guest: { dnsServers: [] } };
-    const { userData } = dataOf([...windowsLoaderScripts(node), token]);
+    const { userData } = dataOf([...bootScripts(node), token]);
     const names = [...userData.matchAll(/^'(.+)' = @'$/gm)].map(([, name]) => name);
     assert.ok(names.includes("guest.ps1") && !names.includes("setup.ps1"));
-    assert.ok(!windowsLoaderScripts(nodeOf("windows")).some(({ path }) => path.endsWith("guest.ps1")));
+    assert.ok(!bootScripts(nodeOf("windows")).some(({ path }) => path.endsWith("guest.ps1")));
     assert.equal(userData.match(/^'@/gm)!.length, names.length, "a script must not end its own here-string");
   });
 

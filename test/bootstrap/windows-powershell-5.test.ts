@@ -6,7 +6,8 @@ import { compileAddTypes } from "../../rig/windows/powershell-5-add-type";
 import { placeholderFacts, tokenFile } from "../../src/bootstrap";
 import { runCommandScript } from "../../src/platforms/azure/bootstrap";
 import { windowsGuestData } from "../../src/platforms/vsphere/bootstrap/windows-data";
-import { windowsGuestScripts, windowsScripts } from "../../src/bootstrap/windows-node";
+import { scriptsIn } from "../../src/bootstrap/scripts";
+import { bootstrap } from "../../src/platforms/vsphere/bootstrap";
 import { planOf } from "../support/clusters";
 import { requireTool } from "../support/tools";
 
@@ -62,17 +63,12 @@ const own = (name) => [name, fs.readFileSync(path.join(root, name), "utf8")];
 /** Every script as a node or a template gets it, by name. */
 function deliveredScripts() {
   const node = planOf().nodes.at(-1)!;
-  const folders = [
-    ...fs.readdirSync(path.join(root, "src/bootstrap/windows")).filter((name) => !name.endsWith(".ps1")),
-    ...fs
-      .readdirSync(path.join(root, "src/platforms"))
-      .filter((name) => !name.endsWith(".ts"))
-      .map((name) => `../../platforms/${name}/bootstrap/windows`),
-  ];
+  const files = fs.readdirSync(path.join(root, "src"), { recursive: true, encoding: "utf8" });
+  const folders = new Set(files.filter((name) => name.endsWith(".ps1")).map(path.dirname));
   const templates = fs.readdirSync(path.join(root, "templates")).filter((name) => name.endsWith(".ps1"));
-  const guestFiles = [...windowsGuestScripts(), tokenFile("windows", "token")];
+  const guestFiles = [...bootstrap.scripts("windows"), tokenFile("windows", "token")];
   return Object.fromEntries([
-    ...["", ...folders].flatMap((folder) => windowsScripts(folder)).map((file) => [file.path, file.content]),
+    ...[...folders].flatMap((folder) => scriptsIn(folder, "windows")).map((file) => [file.path, file.content]),
     ["Run Command", runCommandScript(node, { facts: placeholderFacts })],
     ["user data", windowsGuestData(node, guestFiles, "password").userData],
     ...templates.map((name) => own(`templates/${name}`)),

@@ -9,11 +9,13 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { testedReleases } from "../../rig/releases";
 import { createAddons } from "../../src/addons";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { withChecksums } from "../../src/cli/checksums";
 import { supportedMinors } from "../../src/kubelet";
 import * as pinned from "../../src/plan/addon-versions";
 import { listArtifacts } from "../../src/plan/artifacts";
+import * as azure from "../../src/platforms/azure/plan/addons";
+import * as vsphere from "../../src/platforms/vsphere/plan/addons";
 import { addonContext, ofKind, registerAddons } from "../addons/support";
 import { azureCluster, planOf, vsphereCluster } from "../support/clusters";
 import { requireTool } from "../support/tools";
@@ -23,8 +25,8 @@ const digestOf = (text) => createHash("sha256").update(text).digest("hex");
 const namesOf = ({ images }) => images.map(({ image }) => image);
 
 function listed(patch, releases = []) {
-  const { spec, plan } = checkCluster(azureCluster(patch));
-  return listArtifacts(spec, plan.nodes, { releases, images: [] });
+  const { spec } = checkCluster(azureCluster(patch));
+  return listArtifacts(spec, { releases, images: [] });
 }
 
 describe("hybrid-k8s artifacts", function () {
@@ -150,11 +152,15 @@ describe("hybrid-k8s artifacts", function () {
   it("knows the images of every pinned chart", () => {
     const releases = supportedMinors.flatMap((minor) => [
       { chart: "tigera-operator", version: pinned.calicoVersions[minor] },
-      { chart: "cloud-provider-azure", version: pinned.azureCloudControllerVersions[minor].chart },
-      { chart: "azuredisk-csi-driver", version: pinned.azureDiskVersions[minor] },
-      { chart: "vsphere-cpi", version: pinned.vsphereCloudProviderVersions[minor] },
+      { chart: "cloud-provider-azure", version: azure.azureCloudControllerVersions[minor].chart },
+      { chart: "azuredisk-csi-driver", version: azure.azureDiskVersions[minor] },
     ]);
     assert.deepEqual(listed({}, releases).notes, []);
+    const ofVSphere = supportedMinors.map((minor) => ({
+      chart: "vsphere-cpi",
+      version: vsphere.vsphereCloudProviderVersions[minor],
+    }));
+    assert.deepEqual(listArtifacts(checkCluster(vsphereCluster()).spec, { releases: ofVSphere, images: [] }).notes, []);
   });
 
   it("follows a chart's image values, and doubts those and any other version", () => {

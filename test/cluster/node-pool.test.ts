@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { createKey, createRequest, signRequest } from "../../rig/providers/certificates";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { accessInKubeconfig } from "../../src/kube/kubeconfig";
-import { checkNodePool } from "../../src/cluster/node-pool";
+import { checkNodePool } from "../../src/bootstrap/check-cluster";
 import { factsOf } from "../../src/kube/api";
 import { misfits } from "../../src/lifecycle/pool-fit";
+import { azure } from "../../src/platforms/azure";
+import { vsphere } from "../../src/platforms/vsphere";
 import { azureCluster, azureNodePool, vsphereCluster, vsphereNodePool } from "../support/clusters";
 
 function problemsOf(check) {
@@ -19,10 +21,10 @@ function problemsOf(check) {
 
 describe("a node pool's description", () => {
   for (const [platform, describePool, describeCluster] of [
-    ["azure", azureNodePool, azureCluster],
-    ["vsphere", vsphereNodePool, vsphereCluster],
+    [azure, azureNodePool, azureCluster],
+    [vsphere, vsphereNodePool, vsphereCluster],
   ]) {
-    it(`plans the nodes that the same pool has inside a cluster on ${platform}, with no warning`, () => {
+    it(`plans the nodes that the same pool has inside a cluster on ${platform.name}, with no warning`, () => {
       const settings = { kubelet: { config: { maxPods: 40 } }, csiProxy: { enabled: true } };
       const description = describePool(settings);
       const { plan, warnings } = checkNodePool(description, platform);
@@ -38,7 +40,7 @@ describe("a node pool's description", () => {
       cluster: { kubeconfig: null },
       pool: { cpus: 0, addresses: ["192.0.2.70"], kubelet: { config: { maxPod: 1 } } },
     });
-    const problems = problemsOf(() => checkNodePool(faulty, "vsphere"));
+    const problems = problemsOf(() => checkNodePool(faulty, vsphere));
     assert.deepEqual(problems.map((line) => line.split(":")[0]).sort(), [
       "cluster.kubeconfig",
       "pool.addresses",

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createAuthority } from "../../rig/lab/company";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { refusalsOf } from "../../src/plan/changes";
 import { fixedValuesOf } from "../../src/plan/outline";
 import { azureCluster, errorsOf, planOf, warningsOf } from "../support/clusters";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import fc from "fast-check";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { azureCluster, errorsOf, seeded, sshKey, warningsOf } from "../support/clusters";
 
 const win = (fields) => ({ pools: { win: fields } });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { diagnose } from "../../src/diagnosis/checks";
 import { azureCluster, patched, planOf, vsphereCluster } from "../support/clusters";
 import { configzOf, healthyNode, silent } from "./healthy";

@@ -7,12 +7,13 @@ import { asMarkdown } from "../../src/diff/markdown";
 import { changesOf } from "../../src/diff/nodes";
 import { asText } from "../../src/diff/text";
 import { reasonOf } from "../../src/diff/wording";
-import { exportClusterFile } from "../../src/description/file/export";
+import { exportClusterFile } from "../../src/platforms/cluster-file";
+import { platforms } from "../../src/platforms";
 import { save } from "../description/file/files";
 import { azureCluster, patched, planOf, seeded, sshKey, vsphereCluster } from "../support/clusters";
 import { actionsIn } from "./support";
 
-const described = (description) => readDescribed(save(description));
+const described = (description) => readDescribed(save(description), platforms);
 const reportOf = (patch, base = azureCluster()) =>
   diffDescriptions(described(base), described(patched(base, patch)), []);
 const reasonsOf = (name, patch, base?) => reportOf(patch, base).nodes.find((node) => node.name === name).reasons;

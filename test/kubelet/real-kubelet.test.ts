@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { testedReleases } from "../../rig/releases";
-import { renderNode } from "../../src/bootstrap";
+import { renderNode } from "../support/node-files";
 import { toYaml } from "../../src/bootstrap/encoding";
 import { forNode, supportedMinors } from "../../src/kubelet";
 import { tables } from "../../src/kubelet/tables";

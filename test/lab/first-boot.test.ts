@@ -4,7 +4,7 @@ import { joinTokenOf } from "../../rig/cluster/boot-data";
 import { publishedLinuxFile } from "../../rig/lab/assets";
 import { sha256OfFile } from "../../rig/lab/mirror";
 import { until } from "../../rig/until";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { errorsOf, succeeded } from "../engine/support";
 import { labCluster, labSettings, toolboxPod, useLab } from "./support";
 

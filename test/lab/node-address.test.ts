@@ -3,8 +3,9 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { placeholderFacts, renderNode, settingsFiles } from "../../src/bootstrap";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { placeholderFacts } from "../../src/bootstrap";
+import { renderNode, settingsFiles } from "../support/node-files";
+import { checkCluster } from "../../src/platforms";
 import { azureCluster, vsphereCluster } from "../support/clusters";
 
 const off = { enabled: false };

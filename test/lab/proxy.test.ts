@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createAuthority, openProxy } from "../../rig/lab/company";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
-import { linuxTask } from "../../src/bootstrap/linux-task";
+import { checkCluster } from "../../src/platforms";
+import { linuxTask } from "../support/node-files";
 import { companionsOf } from "../../src/plan/versions";
 import { errorsOf, succeeded } from "../engine/support";
 import { patched } from "../support/clusters";

@@ -4,7 +4,7 @@ import path from "node:path";
 import { bridge } from "../../rig/lab/cable";
 import { windowsVersion } from "../../rig/lab/windows-programs";
 import { until } from "../../rig/until";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { cli } from "../cli/command";
 import { errorsOf, succeeded } from "../engine/support";
 import { patched, sshKey, vsphereCluster } from "../support/clusters";

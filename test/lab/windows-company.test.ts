@@ -3,7 +3,7 @@ import { X509Certificate } from "node:crypto";
 import fs from "node:fs";
 import { createAuthority } from "../../rig/windows/event-sink";
 import { startProxy } from "../../rig/windows/proxy";
-import { renderNode } from "../../src/bootstrap";
+import { renderNode } from "../support/node-files";
 import { patched } from "../support/clusters";
 import {
   azureVm,

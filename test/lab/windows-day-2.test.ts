@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { archiveOf, sha256 } from "../../rig/windows/mirror";
-import { windowsTask } from "../../src/bootstrap/windows-task";
+import { windowsTask } from "../support/node-files";
 import { sshKey } from "../support/clusters";
 import { slowInLab as slow } from "../support/quick";
 import {

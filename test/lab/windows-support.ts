@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { WindowsMachine } from "../../rig/windows/machine";
 import { sha256, startMirror } from "../../rig/windows/mirror";
-import { bootSettings, setupBundle } from "../../src/bootstrap";
+import { bootSettings, setupBundle } from "../support/node-files";
 import { customData } from "../../src/platforms/azure/bootstrap";
 import { setupSecretOf } from "../../src/bootstrap/types";
 import { windowsBundle, windowsLauncher } from "../../src/bootstrap/windows-node";
-import { windowsTask } from "../../src/bootstrap/windows-task";
+import { windowsTask } from "../support/node-files";
 import { patched, planOf } from "../support/clusters";
 
 export const token = "abcdef.0123456789abcdef";

@@ -4,7 +4,7 @@ import { unwrapped } from "../../rig/cluster/boot-data";
 import { ObjectStore } from "../../rig/cluster/objects";
 import { createKey, createRequest, signRequest } from "../../rig/providers/certificates";
 import { until } from "../../rig/until";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { member } from "../../src/cluster/provider/member";
 import { vsphereCluster } from "../support/clusters";
 

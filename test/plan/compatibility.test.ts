@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { compatibility, describeRange } from "../../src/plan/compatibility";
+import { platforms } from "../../src/platforms";
 import { azureCluster, errorsOf, vsphereCluster, warningsOf } from "../support/clusters";
 
 const on2025 = { pools: { win: { windowsVersion: "2025" } } };
@@ -60,6 +61,7 @@ describe("compatibility", () => {
 
   it("is documented rule by rule", () => {
     const page = fs.readFileSync(path.join(__dirname, "../../docs/compatibility.md"), "utf8");
-    for (const { needs } of compatibility) assert.ok(page.includes(describeRange(needs)), describeRange(needs));
+    const rules = [...compatibility, ...platforms.flatMap(({ plan }) => plan.compatibility ?? [])];
+    for (const { needs } of rules) assert.ok(page.includes(describeRange(needs)), describeRange(needs));
   });
 });

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
-import { renderNode } from "../../src/bootstrap";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { renderNode } from "../support/node-files";
+import { checkCluster } from "../../src/platforms";
 import { domainSettings } from "../../src/bootstrap/domain";
-import { checkNodePool } from "../../src/cluster/node-pool";
+import { checkNodePool } from "../../src/bootstrap/check-cluster";
 import { defaultPrefix } from "../../src/plan/names";
 import { planMachine } from "../../src/plan/outline";
+import { azure as azurePlatform } from "../../src/platforms/azure";
 import { azureCluster, azureNodePool, errorsOf, vsphereCluster } from "../support/clusters";
 
 const domain = { name: "corp.example", username: "CORP\\joiner", password: "j0in-the-d0main" };
@@ -44,7 +45,7 @@ describe("a pool's domain", () => {
 
   it("reaches only its own nodes, in a cluster and in a node pool, and without the account", () => {
     const { nodes } = checkCluster(azureCluster(inDomain())).plan;
-    const more = checkNodePool(azureNodePool({ pool: { domain } }), "azure").plan.nodes;
+    const more = checkNodePool(azureNodePool({ pool: { domain } }), azurePlatform).plan.nodes;
     const members = [...nodes, ...more].filter((node) =>
       renderNode(node).some(({ path }) => path.endsWith("domain.json")),
     );

@@ -1,5 +1,5 @@
 import type { Props } from "../../rig/providers/provider";
-import { checkCluster } from "../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../src/platforms";
 import { InvalidInputError, type Problem } from "../../src/support/problems";
 
 export const sshKey =

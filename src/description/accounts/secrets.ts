@@ -1,4 +1,5 @@
 // Where a description holds secrets. In a pattern, `*` stands for any key.
+import type { Platform } from "../../platform";
 import type { Os } from "../../support/node-paths";
 import type { Path } from "../../support/problems";
 import { isRecord } from "../../support/values";
@@ -12,22 +13,21 @@ export const nodeSecrets: readonly { readonly pattern: Path; readonly systems: r
   ]),
 ];
 
-const accounts: readonly Path[] = [
-  ["vsphere"],
-  ["vsphere", "driverAccount"],
-  ["proxy"],
-  ["registries", "*"],
-  ["pools", "*", "domain"],
-];
+export interface SecretFields {
+  /** The fields that hold secrets. */
+  readonly always: readonly Path[];
+  /** Fields that may name a secret of the stack's config, and are plain text otherwise. */
+  readonly optional: readonly Path[];
+}
 
-/** The fields that hold secrets. */
-export const secretFields: readonly Path[] = [
-  ["admin", "windowsPassword"],
-  ...accounts.map((at) => [...at, "password"]),
-];
-
-/** Fields that may name a secret of the stack's config, and are plain text otherwise. */
-export const optionalSecretFields: readonly Path[] = accounts.map((at) => [...at, "username"]);
+export function secretFieldsOf(platforms: readonly Platform[]): SecretFields {
+  const ofPlatforms = platforms.flatMap(({ description }) => description.accounts ?? []);
+  const accounts = [...ofPlatforms, ["proxy"], ["registries", "*"], ["pools", "*", "domain"]];
+  return {
+    always: [["admin", "windowsPassword"], ...accounts.map((at) => [...at, "password"])],
+    optional: accounts.map((at) => [...at, "username"]),
+  };
+}
 
 export const isAmong = (patterns: readonly Path[], path: Path): boolean =>
   patterns.some(

@@ -1,5 +1,5 @@
-// Arguments that are the same on every platform. Pulumi's component analyzer reads the types of every *args.ts, so
-// they hold no unions, inline objects, utility types or readonly arrays.
+// Arguments that are the same on every platform. Pulumi's component analyzer reads these types and the
+// platforms', so they hold no unions, inline objects, utility types or readonly arrays.
 import type { AddonsArgs, ClusterDnsArgs, KubeProxyArgs } from "./addons";
 import type { AccessSettingsArgs } from "./control-plane";
 import type { NodeSettingsArgs } from "./node";

@@ -1,5 +1,7 @@
+import type { Platform } from "../../platform";
 import { InvalidInputError, Report, type Path, type Problem } from "../../support/problems";
 import { isRecord, type JsonObject } from "../../support/values";
+import { secretFieldsOf } from "../accounts/secrets";
 import { readDocument } from "./document";
 import { inLineOrder, InvalidFileError, type FileProblem } from "./problems";
 import { readClusterScalar } from "./scalars";
@@ -37,12 +39,13 @@ function warnOfEmptyCounts({ controlPlane, pools }: JsonObject, report: Report):
 /** Reads a cluster file and checks it. Throws InvalidFileError with the problems of both steps, in line order. */
 export function readClusterFile<Checked extends { readonly warnings: readonly Problem[] }>(
   file: string,
+  platforms: readonly Platform[],
   check: (description: unknown) => Checked,
 ): ClusterFile<Checked> {
   const { value, errors, locate } = readDocument(file, readClusterScalar);
   const report = new Report();
   warnOfEmptyCounts(value, report);
-  const secrets = findSecrets(value, report);
+  const secrets = findSecrets(value, secretFieldsOf(platforms), report);
   // A malformed secret is kept from the check too, whose messages might quote it.
   const withheld = [...secrets.filter((secret) => "key" in secret), ...report.errors].map(({ path }) => path);
 

@@ -1,6 +1,6 @@
 import type { Path, Report } from "../../support/problems";
 import { isRecord } from "../../support/values";
-import { optionalSecretFields, pathsIn, secretFields } from "../accounts/secrets";
+import { pathsIn, type SecretFields } from "../accounts/secrets";
 
 /** A secret as a file gives it: the name of a key of the stack's config, or the value itself. */
 export type FileSecret = { readonly path: Path } & ({ readonly key: string } | { readonly literal: string });
@@ -18,10 +18,10 @@ export function replaceAt(root: unknown, [key, ...rest]: Path, value: unknown): 
 }
 
 /** The well-formed secrets of a description. Messages repeat nothing of what is written there. */
-export function findSecrets(description: unknown, report: Report): FileSecret[] {
+export function findSecrets(description: unknown, fields: SecretFields, report: Report): FileSecret[] {
   const present = (patterns: readonly Path[]) => patterns.flatMap((pattern) => pathsIn(description, pattern));
-  const referring = present(optionalSecretFields).filter((path) => isRecord(valueAt(description, path)));
-  return [...present(secretFields), ...referring].flatMap((path): FileSecret[] => {
+  const referring = present(fields.optional).filter((path) => isRecord(valueAt(description, path)));
+  return [...present(fields.always), ...referring].flatMap((path): FileSecret[] => {
     const value = valueAt(description, path);
     if (value === undefined || value === null) return [];
     if (typeof value === "string") {

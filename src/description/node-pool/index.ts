@@ -1,30 +1,17 @@
-// The shape of a node pool's description, and how it becomes that of a cluster without masters. pool-args.ts documents
-// the fields.
+// The shape of a node pool's description, and how it becomes that of a cluster without masters. args/node-pool.ts
+// documents the fields.
 import type { z } from "zod";
+import type { Platform } from "../../platform";
 import type { Path, Report } from "../../support/problems";
-import {
-  azureClusterSchema,
-  type AzureClusterSpec,
-  azurePool,
-  checkAzureAgents,
-  placeFields,
-  resourceId,
-} from "../../platforms/azure/description/schema";
-import { checked, deferrable, flag, section } from "../shape/fields";
+import type { Values } from "../../support/values";
 import { checkNetwork } from "../network";
 import { checkRules, countNodes } from "../rules";
 import { clusterName, type ClusterSpec, nodeFields, poolName, type PoolSpec } from "../schema";
 import { salvageShape } from "../shape";
-import { standIn, standInBlocks } from "../shape/placeholders";
-import {
-  vcenterFields,
-  vsphereClusterSchema,
-  type VSphereClusterSpec,
-  vspherePool,
-} from "../../platforms/vsphere/description/schema";
-import { checkVSphereMachines } from "../../platforms/vsphere/description/rules";
+import { checked, deferrable, flag, section } from "../shape/fields";
+import { placeholders } from "../shape/placeholders";
 
-const nodePoolFields = {
+export const nodePoolFields = {
   ...nodeFields,
   name: poolName,
   cluster: section({
@@ -36,35 +23,16 @@ const nodePoolFields = {
   }),
 };
 
-export const azureNodePoolSchema = section({
-  ...nodePoolFields,
-  azure: section({
-    ...placeFields,
-    applicationSecurityGroupId: resourceId("applicationSecurityGroups").optional(),
-    networkSecurityGroupId: resourceId("networkSecurityGroups").optional(),
-    agentIdentityId: resourceId("userAssignedIdentities").optional(),
-    ipForwarding: flag.default(false),
-  }),
-  pool: azurePool,
-});
-
-export const vsphereNodePoolSchema = section({ ...nodePoolFields, vsphere: section(vcenterFields), pool: vspherePool });
-
-type Written = z.output<z.ZodObject<typeof nodePoolFields>> & { pool: PoolSpec };
-type AzureWritten = z.output<typeof azureNodePoolSchema>;
+/** The part of a checked node pool's description that is the same on every platform. */
+export type WrittenNodePool = z.output<z.ZodObject<typeof nodePoolFields>> & { pool: PoolSpec };
 
 export interface NodePoolSpec extends ClusterSpec {
   readonly poolName: string;
-  readonly cluster: Written["cluster"];
-}
-
-export interface NodePoolSpecs {
-  azure: NodePoolSpec & AzureClusterSpec & { azure: AzureWritten["azure"] };
-  vsphere: NodePoolSpec & VSphereClusterSpec;
+  readonly cluster: WrittenNodePool["cluster"];
 }
 
 /** `base` gives the fields that only a cluster has. No node of the pool is built from them. */
-function lift<Base extends ClusterSpec, Pool extends Written>(base: Base, { name, pool, ...settings }: Pool) {
+function asCluster(base: ClusterSpec, { name, pool, ...settings }: WrittenNodePool): NodePoolSpec {
   const { cloudController, servingCertificateApprover } = settings.cluster;
   const { addons } = base;
   return {
@@ -84,48 +52,29 @@ function lift<Base extends ClusterSpec, Pool extends Written>(base: Base, { name
   };
 }
 
-const poolStandIn = { ...standIn, cluster: { name: "cluster", kubeconfig: "-" }, pool: { os: "linux" } };
-
-function checkLifted(spec: NodePoolSpec, report: Report): void {
-  const lifted = ([first, ...rest]: Path): Path =>
-    first === "pool" ? ["pools", spec.poolName, ...rest] : [first ?? "", ...rest];
-  report.distrust(report.errors.map(({ path }) => lifted(path)));
-  checkRules(spec, report);
-  if (report.trusts(["network"])) checkNetwork(spec.network, countNodes(spec), 0, report);
-}
-
-function checkAzurePool(input: unknown, report: Report): NodePoolSpecs["azure"] | undefined {
-  const subnetId = "/subscriptions/-/resourceGroups/-/providers/Microsoft.Network/virtualNetworks/-/subnets/-";
-  const azure = { ...standInBlocks.azure, resourceGroupName: "-", subnetId };
-  const written = salvageShape(azureNodePoolSchema, input, { ...poolStandIn, azure }, report);
-  if (written === undefined) return undefined;
-  const base = azureClusterSchema.parse({ ...standIn, azure });
-  const spec = { ...lift(base, written), azure: { ...base.azure, ...written.azure } };
-  checkLifted(spec, report);
-  checkAzureAgents(spec, report);
-  if (spec.azure.acrCredentialProvider && spec.azure.agentIdentityId === undefined) {
-    const fix = "Give one that has AcrPull on your registries, such as an AzureCluster's agentIdentityId.";
-    report.error(["azure", "agentIdentityId"], `acrCredentialProvider needs an identity. ${fix}`);
-  }
-  return spec;
-}
-
-function checkVSpherePool(input: unknown, report: Report): NodePoolSpecs["vsphere"] | undefined {
-  const { controlPlaneVip, ...vsphere } = standInBlocks.vsphere;
-  const written = salvageShape(vsphereNodePoolSchema, input, { ...poolStandIn, vsphere }, report);
-  if (written === undefined) return undefined;
-  const base = vsphereClusterSchema.parse({ ...standIn, vsphere: { ...vsphere, controlPlaneVip } });
-  const spec = { ...lift(base, written), vsphere: { ...base.vsphere, ...written.vsphere } };
-  checkLifted(spec, report);
-  checkVSphereMachines(spec, report);
-  if (spec.vsphere.insecure) {
-    const fix = "Add vCenter's authority to this machine's trust store instead.";
-    report.warn(["vsphere", "insecure"], `Anything that poses as vCenter will be sent its password. ${fix}`);
-  }
-  return spec;
-}
+const poolPlaceholders = { ...placeholders, cluster: { name: "cluster", kubeconfig: "-" }, pool: { os: "linux" } };
 
 /** As `checkClusterSpec`. The later checks report `pools.NAME` for `pool`, which `asInNodePool` puts right. */
-export const checkNodePoolSpec: {
-  [Name in keyof NodePoolSpecs]: (input: unknown, report: Report) => NodePoolSpecs[Name] | undefined;
-} = { azure: checkAzurePool, vsphere: checkVSpherePool };
+export function checkNodePoolSpec<Spec extends NodePoolSpec>(
+  platform: Platform<ClusterSpec, Spec>,
+  input: unknown,
+  report: Report,
+): Spec | undefined {
+  const { name, description, nodePool } = platform;
+  if (nodePool === undefined) throw new Error(`${platform.title} has no node pools.`);
+  const written = salvageShape(nodePool.schema, input, { ...poolPlaceholders, [name]: nodePool.placeholder }, report);
+  if (written === undefined) return undefined;
+
+  const base = { ...description.schema.parse({ ...placeholders, [name]: description.placeholder }), platform };
+  const blockOf = (fields: object) => Reflect.get(fields, name) as Values;
+  const spec = { ...asCluster(base, written), [name]: { ...blockOf(base), ...blockOf(written) } } as Spec;
+  const inCluster = ([first = "", ...rest]: Path): Path => [
+    ...(first === "pool" ? ["pools", spec.poolName] : [first]),
+    ...rest,
+  ];
+  report.distrust(report.errors.map(({ path }) => inCluster(path)));
+  checkRules(spec, report);
+  if (report.trusts(["network"])) checkNetwork(spec.network, countNodes(spec), 0, report);
+  nodePool.check(spec, report);
+  return spec;
+}

@@ -80,21 +80,26 @@ export function parseShape<T>(schema: z.ZodType<T>, input: unknown, report: Repo
 
 /**
  * Like `parseShape`, but gives a value even for faulty input, so that checks across fields can report in the same run.
- * A faulty field is taken from `standIn`, or left out; where that is not enough, so is the object that holds it.
+ * A faulty field is taken from `placeholders`, or left out; where that is not enough, so is the object that holds it.
  */
-export function salvageShape<T>(schema: z.ZodType<T>, input: unknown, standIn: unknown, report: Report): T | undefined {
+export function salvageShape<T>(
+  schema: z.ZodType<T>,
+  input: unknown,
+  placeholders: unknown,
+  report: Report,
+): T | undefined {
   let [value, findings] = [input, report];
   for (let round = 0; round < 8; round++) {
     const parsed = parseShape(schema, value, findings);
     if (parsed !== undefined) return parsed;
     const faults = findings.errors.map(({ path }) => path);
-    [value, findings] = [mend(value, standIn, faults), new Report()];
+    [value, findings] = [mend(value, placeholders, faults), new Report()];
   }
   return undefined;
 }
 
-function mend(value: unknown, standIn: unknown, faults: readonly Path[]): unknown {
-  if (!isRecord(value) || faults.some((path) => path.length === 0)) return standIn;
+function mend(value: unknown, placeholders: unknown, faults: readonly Path[]): unknown {
+  if (!isRecord(value) || faults.some((path) => path.length === 0)) return placeholders;
   const byField = new Map<string, Path[]>();
   for (const [key, ...rest] of faults) {
     const field = String(key);
@@ -107,11 +112,11 @@ function mend(value: unknown, standIn: unknown, faults: readonly Path[]): unknow
   for (const [field, inner] of byField) {
     const mended = mend(
       fields.get(field),
-      isRecord(standIn) && Object.hasOwn(standIn, field) ? standIn[field] : undefined,
+      isRecord(placeholders) && Object.hasOwn(placeholders, field) ? placeholders[field] : undefined,
       inner,
     );
     if (mended !== undefined) fields.set(field, mended);
-    else if (!fields.delete(field)) return standIn;
+    else if (!fields.delete(field)) return placeholders;
   }
   return Object.fromEntries(fields);
 }

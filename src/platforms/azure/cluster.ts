@@ -1,6 +1,7 @@
 import type { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
-import { checkCluster } from "../../bootstrap/check-cluster";
+import { checkCluster } from "..";
+import { azure } from ".";
 import { createCluster } from "../../cluster";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import type { ClusterNode } from "../../cluster/outputs";
@@ -36,16 +37,16 @@ export class AzureCluster extends pulumi.ComponentResource {
   readonly agentPrincipalId: pulumi.Output<string>;
 
   constructor(name: string, args: AzureClusterArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { spec, plan, warnings } = checkArguments(name, () => checkCluster(args, "azure"));
+    const { spec, plan, warnings } = checkArguments(name, () => checkCluster(args, azure));
     super("hybrid-k8s:index:AzureCluster", name, {}, opts);
     logWarnings(warnings, this);
 
     // Loaded only now, so that a program for another platform never loads Azure's SDK.
     // eslint-disable-next-line @typescript-eslint/no-require-imports
-    const azure = require("./resources/infrastructure") as typeof import("./resources/infrastructure");
-    const around = azure.createSurroundings(name, spec, plan.nodes, this);
+    const sdk = require("./resources/infrastructure") as typeof import("./resources/infrastructure");
+    const around = sdk.createSurroundings(name, spec, plan.nodes, this);
     const { scope } = around;
-    const cluster = createCluster(name, spec, plan.nodes, azure.platformOf(plan.nodes, around), { parent: this });
+    const cluster = createCluster(name, spec, plan.nodes, sdk.infrastructureOf(plan.nodes, around), { parent: this });
 
     this.kubeconfig = cluster.kubeconfig;
     this.oidcKubeconfig = cluster.oidcKubeconfig;

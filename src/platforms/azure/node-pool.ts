@@ -1,8 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
-import { checkNodePool, createNodePool } from "../../cluster/node-pool";
+import { azure } from ".";
+import { checkNodePool } from "../../bootstrap/check-cluster";
+import { createNodePool } from "../../cluster/node-pool";
 import type { ClusterNode } from "../../cluster/outputs";
-import type { AzureNodePoolArgs } from "../../description/args/node-pool";
+import type { AzureNodePoolArgs } from "./description/args";
 
 /** A pool of Windows or Linux agents on Azure virtual machines, for any cluster that kubeadm built. */
 export class AzureNodePool extends pulumi.ComponentResource {
@@ -12,7 +14,7 @@ export class AzureNodePool extends pulumi.ComponentResource {
   readonly windowsPassword: pulumi.Output<string>;
 
   constructor(name: string, args: AzureNodePoolArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { spec, plan, warnings } = checkArguments(name, () => checkNodePool(args, "azure"));
+    const { spec, plan, warnings } = checkArguments(name, () => checkNodePool(args, azure));
     super("hybrid-k8s:index:AzureNodePool", name, {}, opts);
     logWarnings(warnings, this);
 

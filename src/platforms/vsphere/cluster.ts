@@ -1,12 +1,13 @@
 import type { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
-import { checkCluster } from "../../bootstrap/check-cluster";
+import { checkCluster } from "..";
+import { vsphere } from ".";
 import { createCluster } from "../../cluster";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import type { ClusterNode } from "../../cluster/outputs";
 import type { VSphereClusterArgs } from "./description/args";
 import { claimInVCenter } from "./resources/claims";
-import { platformOf } from "./resources/infrastructure";
+import { infrastructureOf } from "./resources/infrastructure";
 
 /** A Kubernetes cluster of Linux masters and Windows and Linux agents, on vSphere virtual machines. */
 export class VSphereCluster extends pulumi.ComponentResource {
@@ -26,13 +27,13 @@ export class VSphereCluster extends pulumi.ComponentResource {
   readonly windowsPassword: pulumi.Output<string>;
 
   constructor(name: string, args: VSphereClusterArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { spec, plan, warnings } = checkArguments(name, () => checkCluster(args, "vsphere"));
+    const { spec, plan, warnings } = checkArguments(name, () => checkCluster(args, vsphere));
     claimInVCenter(name, spec, plan.nodes);
     super("hybrid-k8s:index:VSphereCluster", name, {}, opts);
     logWarnings(warnings, this);
 
-    const platform = platformOf(name, spec, plan.nodes, this);
-    const cluster = createCluster(name, spec, plan.nodes, platform, { parent: this });
+    const infrastructure = infrastructureOf(name, spec, plan.nodes, this);
+    const cluster = createCluster(name, spec, plan.nodes, infrastructure, { parent: this });
 
     this.kubeconfig = cluster.kubeconfig;
     this.oidcKubeconfig = cluster.oidcKubeconfig;
@@ -40,7 +41,7 @@ export class VSphereCluster extends pulumi.ComponentResource {
     this.apiEndpoint = cluster.apiEndpoint;
     this.nodes = cluster.nodes;
     this.certificateExpiry = cluster.certificateExpiry;
-    this.windowsPassword = platform.windowsPassword;
+    this.windowsPassword = infrastructure.windowsPassword;
     this.registerOutputs({ apiEndpoint: this.apiEndpoint });
   }
 }

@@ -1,8 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
-import { checkNodePool, createNodePool } from "../../cluster/node-pool";
+import { vsphere } from ".";
+import { checkNodePool } from "../../bootstrap/check-cluster";
+import { createNodePool } from "../../cluster/node-pool";
 import type { ClusterNode } from "../../cluster/outputs";
-import type { VSphereNodePoolArgs } from "../../description/args/node-pool";
+import type { VSphereNodePoolArgs } from "./description/args";
 import { claimInVCenter } from "./resources/claims";
 import { machineBuilder } from "./resources/infrastructure";
 
@@ -14,7 +16,7 @@ export class VSphereNodePool extends pulumi.ComponentResource {
   readonly windowsPassword: pulumi.Output<string>;
 
   constructor(name: string, args: VSphereNodePoolArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { spec, plan, warnings } = checkArguments(name, () => checkNodePool(args, "vsphere"));
+    const { spec, plan, warnings } = checkArguments(name, () => checkNodePool(args, vsphere));
     claimInVCenter(name, spec, plan.nodes);
     super("hybrid-k8s:index:VSphereNodePool", name, {}, opts);
     logWarnings(warnings, this);

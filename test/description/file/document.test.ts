@@ -3,10 +3,11 @@ import fs from "node:fs";
 import fc from "fast-check";
 import { InvalidFileError, readClusterFile } from "../../../src/description/file";
 import { readDocument } from "../../../src/description/file/document";
+import { platforms } from "../../../src/platforms";
 import { seeded } from "../../support/clusters";
 import { newFolder, save } from "./files";
 
-const readFile = (file) => readClusterFile(file, (value) => ({ value, warnings: [] })).checked.value;
+const readFile = (file) => readClusterFile(file, platforms, (value) => ({ value, warnings: [] })).checked.value;
 const read = (content, name?) => readFile(save(content, name));
 
 function refusalOf(file) {
@@ -149,7 +150,7 @@ describe("reading a file", () => {
     });
 
     it("warns that an empty count means one node", () => {
-      const { warnings } = readClusterFile(save("pools:\n  win:\n    count:\n"), () => ({ warnings: [] }));
+      const { warnings } = readClusterFile(save("pools:\n  win:\n    count:\n"), platforms, () => ({ warnings: [] }));
       assert.deepEqual(
         warnings.map(({ path, line }) => [path.join("."), line]),
         [["pools.win.count", 3]],

@@ -7,8 +7,10 @@ import os from "node:os";
 import path from "node:path";
 import { parse } from "yaml";
 import { testedReleases } from "../../../rig/releases";
-import { placeholderFacts, renderNode, settingsFiles } from "../../../src/bootstrap";
-import { checkNodePool } from "../../../src/cluster/node-pool";
+import { placeholderFacts } from "../../../src/bootstrap";
+import { renderNode, settingsFiles } from "../../support/node-files";
+import { checkNodePool } from "../../../src/bootstrap/check-cluster";
+import { azure as azurePlatform } from "../../../src/platforms/azure";
 import { azureCluster, azureNodePool, errorsOf, patched, planOf, warningsOf } from "../../support/clusters";
 import { skipWithout } from "../../support/shared";
 import { requireTool } from "../../support/tools";
@@ -75,7 +77,7 @@ describe("pulling from Azure Container Registry", () => {
 
   it("works in a node pool that has an identity", () => {
     const check = (azure) =>
-      checkNodePool(azureNodePool({ checksums, azure: { acrCredentialProvider: true, ...azure } }), "azure");
+      checkNodePool(azureNodePool({ checksums, azure: { acrCredentialProvider: true, ...azure } }), azurePlatform);
     assert.throws(() => check({}), /azure.agentIdentityId\n.*needs an identity/);
     const { plan } = check({ agentIdentityId: `${providers}/Microsoft.ManagedIdentity/userAssignedIdentities/a` });
     assert.equal(configOf(plan.nodes[0]), configOf(nodeOf("win")));

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
-import { checkCluster } from "../../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../../src/platforms";
 import { claimInVCenter } from "../../../src/platforms/vsphere/resources/claims";
+import { vsphere as vspherePlatform } from "../../../src/platforms/vsphere";
 import { patched, vsphereCluster } from "../../support/clusters";
 
 const startRun = () =>
@@ -19,7 +20,7 @@ const apart = patched(first, {
 });
 
 function claim(component, description) {
-  const { spec, plan } = checkCluster(description, "vsphere");
+  const { spec, plan } = checkCluster(description, vspherePlatform);
   claimInVCenter(component, spec, plan.nodes);
 }
 

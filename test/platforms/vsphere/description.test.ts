@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { rootCertificates } from "node:tls";
-import { checkCluster } from "../../../src/bootstrap/check-cluster";
+import { checkCluster, platforms } from "../../../src/platforms";
 import { readClusterFile } from "../../../src/description/file";
+import { azure as azurePlatform } from "../../../src/platforms/azure";
+import { vsphere as vspherePlatform } from "../../../src/platforms/vsphere";
 import { azureCluster, errorsOf, vsphereCluster, warningsOf } from "../../support/clusters";
 import { save } from "../../description/file/files";
 
@@ -119,8 +121,8 @@ describe("a description for vSphere", () => {
   });
 
   it("is refused by the other platform's component", () => {
-    assert.throws(() => checkCluster(vsphereCluster(), "azure"), /Use VSphereCluster/);
-    assert.throws(() => checkCluster(azureCluster(), "vsphere"), /Use AzureCluster/);
+    assert.throws(() => checkCluster(vsphereCluster(), azurePlatform), /Use VSphereCluster/);
+    assert.throws(() => checkCluster(azureCluster(), vspherePlatform), /Use AzureCluster/);
   });
 
   it("warns unless it says how to verify vCenter", () => {
@@ -137,7 +139,7 @@ describe("a description for vSphere", () => {
 
   it("takes accounts from the stack's config, and warns of a plain password but not of a plain name", () => {
     const accounts = { password: { secret: "a" }, driverAccount: { username: { secret: "b" }, password: "plain" } };
-    const file = readClusterFile(save(JSON.stringify(vsphereCluster(block(accounts)))), checkCluster);
+    const file = readClusterFile(save(JSON.stringify(vsphereCluster(block(accounts)))), platforms, checkCluster);
     assert.deepEqual(
       file.warnings.map(({ path }) => path.join(".")),
       ["vsphere.driverAccount.password"],

@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { filesOf, metadataOf } from "../../../rig/vsphere/guest-info";
 import { placeholderFacts } from "../../../src/bootstrap";
-import { checkCluster } from "../../../src/bootstrap/check-cluster";
+import { checkCluster } from "../../../src/platforms";
 import { guestInfo } from "../../../src/platforms/vsphere/bootstrap";
-import { checkNodePool } from "../../../src/cluster/node-pool";
+import { checkNodePool } from "../../../src/bootstrap/check-cluster";
 import { planVSphereMachine } from "../../../src/platforms/vsphere/plan/machine";
+import { vsphere as vspherePlatform } from "../../../src/platforms/vsphere";
 import { errorsOf, seeded, vsphereCluster, vsphereNodePool } from "../../support/clusters";
 
 const zone = (number) => ({
@@ -83,7 +84,7 @@ describe("the plan of a cluster on vSphere", () => {
     const wanted = ["corp.local", "corp.example"];
     for (const { spec, plan } of [
       checkCluster(vsphereCluster(patch)),
-      checkNodePool(vsphereNodePool(patch), "vsphere"),
+      checkNodePool(vsphereNodePool(patch), vspherePlatform),
     ]) {
       for (const node of plan.nodes) {
         assert.deepEqual(planVSphereMachine(spec, node).searchDomains, wanted);

@@ -2,7 +2,15 @@
 import type { NodePlan } from "../../../plan/types";
 import { CREDENTIAL_PROVIDERS_FILE, settingsPath } from "../../../support/node-paths";
 import { toYaml } from "../../../bootstrap/encoding";
-import type { PullIdentity } from "../../../bootstrap/types";
+import type { NodeAccounts, SettingsFile } from "../../../bootstrap/types";
+import { acrOf } from "../plan/acr";
+
+/** The managed identities with which nodes pull from Azure Container Registry. Only a machine that has one can use it. */
+export interface PullIdentity {
+  readonly tenantId: string;
+  /** Resource ids, by the node's role. */
+  readonly ids: Readonly<Record<string, string | undefined>>;
+}
 
 const IDENTITY_FILE = "acr-identity.json";
 
@@ -18,9 +26,9 @@ function providers({ os }: NodePlan): string {
   return toYaml({ apiVersion: "kubelet.config.k8s.io/v1", kind: "CredentialProviderConfig", providers: [provider] });
 }
 
-/** Each as its name, its content, and whether that comes from the node's accounts. */
-export function acrFiles(node: NodePlan, identity?: PullIdentity): [string, string, boolean][] {
-  const acr = node.images?.acr;
+export function acrFiles(node: NodePlan, accounts?: NodeAccounts): SettingsFile[] {
+  const acr = acrOf(node);
+  const identity = accounts?.pullIdentity as PullIdentity | undefined;
   if (acr === undefined) return [];
   const settings = {
     cloud: acr.cloud,

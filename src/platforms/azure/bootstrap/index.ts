@@ -1,6 +1,9 @@
 // How a node's boot files reach an Azure VM. Custom data never changes, so it takes the scripts and the token. The settings
 // go in a Run Command, which can be run again with corrected ones.
 import type { NodePlan } from "../../../plan/types";
+import type { PlatformBootstrap } from "../../../platform";
+import { scriptsIn } from "../../../bootstrap/scripts";
+import { acrFiles } from "./acr";
 import { linuxCustomData, linuxRunCommand } from "./linux-data";
 import { windowsCustomData, windowsRunCommand } from "./windows-data";
 import { bootScripts, bootSettings, tokenFile } from "../../../bootstrap";
@@ -10,15 +13,22 @@ import type { NodeContext } from "../../../bootstrap/types";
 /** Azure documents this limit for custom data. It states none for a Run Command, which is held to the same. */
 export const MAX_AZURE_PAYLOAD_BYTES = 65_535;
 
+export const bootstrap: PlatformBootstrap = {
+  recognises: (node) => node.guest === undefined,
+  windowsLoaderScripts: () => scriptsIn("platforms/azure/bootstrap/windows", "windows"),
+  credentialFiles: acrFiles,
+  masterPayload: (node, context) => ({ bytes: runCommandScript(node, context).length, limit: MAX_AZURE_PAYLOAD_BYTES }),
+};
+
 /** In base64, as Azure takes it. */
 export function customData(node: NodePlan, token: string): string {
-  const files = [...bootScripts(node), tokenFile(node.os, token)];
+  const files = [...bootScripts(bootstrap, node), tokenFile(node.os, token)];
   return (node.os === "linux" ? linuxCustomData(files) : windowsCustomData(files)).toString("base64");
 }
 
 /** Any reader of the VM can see it, so its files are without accounts. */
 export function runCommandScript(node: NodePlan, { facts, permit }: Omit<NodeContext, "accounts">): string {
-  const files = bootSettings(node, { facts, permit });
+  const files = bootSettings(bootstrap, node, { facts, permit });
   return node.os === "linux" ? linuxRunCommand(node.role, files) : windowsRunCommand(files);
 }
 
@@ -27,4 +37,4 @@ export const SECRET_SETTINGS = "SECRET_SETTINGS";
 
 /** A master's files that hold accounts, as a bundle. They overwrite those of the script. */
 export const secretSettings = (node: NodePlan, context: NodeContext): string =>
-  linuxBundle({ "": bootSettings(node, context).filter(({ secret }) => secret) });
+  linuxBundle({ "": bootSettings(bootstrap, node, context).filter(({ secret }) => secret) });

@@ -1,7 +1,8 @@
 // The defaults here decide whether a VM is replaced, so they never change.
 import type { Input } from "@pulumi/pulumi";
 import type { WindowsVersion } from "../../../description/args";
-import { type AzureClusterSpec, type AzureGroupSpec, supportsPremiumDisks } from "../description/schema";
+import type { AzureClusterSpec, AzureGroupSpec } from "../description/schema";
+import { supportsPremiumDisks } from "../description/sizes";
 import { AzureDiskType } from "../description/args";
 import { type DomainPlan, membershipOf } from "../../../plan/domain";
 import { revisionOf } from "../../../plan/groups";

@@ -2,7 +2,8 @@ import { type Chart } from "../../../addons/chart";
 import { mergeValues, type Values } from "../../../support/values";
 import { type AddonContext, mastersOf } from "../../../addons/context";
 import { masterTolerations, onMasters } from "../../../addons/placement";
-import { pinnedFor, azureCloudControllerVersions } from "../../../plan/addon-versions";
+import { pinnedFor } from "../../../plan/addon-versions";
+import { azureCloudControllerVersions, cloudProviderChart } from "../plan/addons";
 import { chartSource } from "../../../plan/charts";
 import { cloudConfigSecretName } from "./cloud-config";
 
@@ -42,7 +43,7 @@ export function cloudControllerChart(context: AddonContext): Chart {
   return {
     release: "cloud-provider-azure",
     namespace: "kube-system",
-    ...chartSource(context.spec, "cloud-provider-azure", version ?? pinned.chart),
+    ...chartSource(context.spec, cloudProviderChart, version ?? pinned.chart),
     values: mergeValues(controllerValues(context, pinned.image), values),
   };
 }

@@ -4,7 +4,8 @@ import { type Chart } from "../../../addons/chart";
 import { mergeValues, type Values } from "../../../support/values";
 import { type AddonContext, mastersOf } from "../../../addons/context";
 import { masterTolerations, tolerateEverything } from "../../../addons/placement";
-import { pinnedFor, azureDiskVersions } from "../../../plan/addon-versions";
+import { pinnedFor } from "../../../plan/addon-versions";
+import { azureDiskVersions, diskChart } from "../plan/addons";
 import { chartSource } from "../../../plan/charts";
 import { cloudConfigSecretName } from "./cloud-config";
 
@@ -33,11 +34,7 @@ export function diskCsiChart(context: AddonContext): Chart {
   return {
     release: "azuredisk-csi-driver",
     namespace: "kube-system",
-    ...chartSource(
-      context.spec,
-      "azuredisk-csi-driver",
-      version ?? pinnedFor(azureDiskVersions, context.spec.kubernetesVersion),
-    ),
+    ...chartSource(context.spec, diskChart, version ?? pinnedFor(azureDiskVersions, context.spec.kubernetesVersion)),
     values: mergeValues(driverValues(context), values),
   };
 }

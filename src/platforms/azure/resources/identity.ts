@@ -1,7 +1,7 @@
 import { RoleAssignment } from "@pulumi/azure-native/authorization/roleAssignment";
 import { UserAssignedIdentity } from "@pulumi/azure-native/managedidentity/userAssignedIdentity";
 import * as pulumi from "@pulumi/pulumi";
-import type { AzureClusterSpec } from "../../../description";
+import type { AzureClusterSpec } from "../description/schema";
 import type { Network } from "./network";
 import type { Scope } from "./scope";
 

@@ -1,9 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { createAddons } from "../../../addons";
-import type { Platform } from "../../../cluster";
+import type { Infrastructure } from "../../../cluster";
 import { windowsPassword } from "../../../cluster/inputs";
 import type { NodePlan } from "../../../plan/types";
-import type { AzureClusterSpec } from "../../../description";
+import type { AzureClusterSpec } from "../description/schema";
 import { createAzureAddons } from "./addons";
 import { createIdentities, type Identities } from "./identity";
 import { type ApiBalancer, createApiBalancer } from "./load-balancer";
@@ -11,9 +11,6 @@ import { type Attachments, machineBuilder, type Surroundings } from "./machines"
 import { createNetwork, type Network, subnetNames } from "./network";
 import { createScope } from "./scope";
 import { createSecurity, type Security } from "./security";
-
-/** Azure's network fragments packets above this size. */
-const UNDERLAY_MTU = 1400;
 
 interface ClusterSurroundings extends Omit<Surroundings, "attachmentsOf"> {
   readonly network: Network;
@@ -41,9 +38,9 @@ export function createSurroundings(
   };
 }
 
-export function platformOf(nodes: readonly NodePlan[], around: ClusterSurroundings): Platform {
+export function infrastructureOf(nodes: readonly NodePlan[], around: ClusterSurroundings): Infrastructure {
   const { scope, spec, network, security, balancer, identities } = around;
-  const context = { spec, nodes, apiHost: balancer.address, underlayMtu: UNDERLAY_MTU };
+  const context = { spec, nodes, apiHost: balancer.address };
   const cloud = {
     cloud: spec.azure.cloud,
     tenantId: scope.tenantId,

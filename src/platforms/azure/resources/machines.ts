@@ -5,14 +5,16 @@ import { NetworkInterface } from "@pulumi/azure-native/network/networkInterface"
 import * as pulumi from "@pulumi/pulumi";
 import { isFirstMaster } from "../../../bootstrap";
 import { customData, runCommandScript, SECRET_SETTINGS, secretSettings } from "../bootstrap";
+import type { PullIdentity } from "../bootstrap/acr";
 import { keyParameterName } from "../bootstrap/linux-data";
 import { toBase64 } from "../../../bootstrap/encoding";
 import { type ClusterFacts, type FoundingPermit, masterKeyNames } from "../../../bootstrap/types";
 import type { Boot, Machine, MachineBuilder } from "../../../cluster/infrastructure";
 import { bootSecret } from "../../../cluster/unknown";
+import { acrOf } from "../plan/acr";
 import { azureGroupOf, planAzureMachine } from "../plan/machine";
 import type { NodePlan } from "../../../plan/types";
-import type { AzureClusterSpec } from "../../../description";
+import type { AzureClusterSpec } from "../description/schema";
 import { OWN_TAG_PREFIX } from "../description/schema";
 import { digestOf } from "../../../support/digest";
 import { reported } from "./network";
@@ -57,8 +59,11 @@ function generationOf(spec: AzureClusterSpec, node: NodePlan): pulumi.Input<stri
   return pulumi.unsecret(pulumi.output(machine).apply(digestOf));
 }
 
-function pullIdentityOf(nodes: readonly NodePlan[], { scope, attachmentsOf }: Surroundings) {
-  const ids = nodes.flatMap((node) => (node.images?.acr ? [[node.role, attachmentsOf(node).identityId] as const] : []));
+function pullIdentityOf(
+  nodes: readonly NodePlan[],
+  { scope, attachmentsOf }: Surroundings,
+): pulumi.Output<PullIdentity> | undefined {
+  const ids = nodes.flatMap((node) => (acrOf(node) ? [[node.role, attachmentsOf(node).identityId] as const] : []));
   return ids.length > 0 ? pulumi.output({ tenantId: scope.tenantId, ids: Object.fromEntries(ids) }) : undefined;
 }
 

@@ -5,7 +5,7 @@ import { VirtualNetwork } from "@pulumi/azure-native/network/virtualNetwork";
 import * as pulumi from "@pulumi/pulumi";
 import { checkLater } from "../../../cluster/inputs";
 import { unknownValue } from "../../../cluster/unknown";
-import type { AzureClusterSpec } from "../../../description";
+import type { AzureClusterSpec } from "../description/schema";
 import { subnetIdPattern } from "../description/schema";
 import type { Scope } from "./scope";
 

@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { windowsPassword } from "../../../cluster/inputs";
 import type { MachineBuilder } from "../../../cluster/infrastructure";
 import type { NodePlan } from "../../../plan/types";
-import type { NodePoolSpecs } from "../../../description/node-pool";
+import type { AzureNodePoolSpec } from "../description/node-pool";
 import { machineBuilder } from "./machines";
 import { createNetwork } from "./network";
 import { createScope } from "./scope";
@@ -10,7 +10,7 @@ import { createScope } from "./scope";
 /** A node pool's machines are attached to what exists. */
 export function poolBuilder(
   name: string,
-  spec: NodePoolSpecs["azure"],
+  spec: AzureNodePoolSpec,
   nodes: readonly NodePlan[],
   parent: pulumi.Resource,
 ): MachineBuilder {

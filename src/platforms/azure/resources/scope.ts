@@ -3,7 +3,7 @@ import { ResourceGroup } from "@pulumi/azure-native/resources/resourceGroup";
 import * as pulumi from "@pulumi/pulumi";
 import { claim, nameClaims } from "../../../cluster/claims";
 import type { NodePlan } from "../../../plan/types";
-import type { AzureClusterSpec } from "../../../description";
+import type { AzureClusterSpec } from "../description/schema";
 import { OWN_TAG_PREFIX } from "../description/schema";
 import { withoutVersionAliases } from "./aliases";
 

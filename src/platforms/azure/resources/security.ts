@@ -5,7 +5,7 @@ import { SecurityRule, type SecurityRuleArgs } from "@pulumi/azure-native/networ
 import * as pulumi from "@pulumi/pulumi";
 import { API_PORT } from "../../../bootstrap/types";
 import type { Role } from "../../../plan/types";
-import type { AzureClusterSpec } from "../../../description";
+import type { AzureClusterSpec } from "../description/schema";
 import { ApiAccess } from "../description/args";
 import type { Network } from "./network";
 import type { Scope } from "./scope";

@@ -1,5 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import type { ClusterArgs, ControlPlaneSettingsArgs, NodeGroupArgs, PoolArgs } from "../../../description/args";
+import type { NodePoolArgs } from "../../../description/args/node-pool";
 
 export const VSphereFirmware = { Bios: "bios", Efi: "efi" } as const;
 export type VSphereFirmware = (typeof VSphereFirmware)[keyof typeof VSphereFirmware];
@@ -189,3 +190,10 @@ export interface VSphereMachineArgs extends VSpherePlacementArgs {
 export interface VSphereControlPlaneArgs extends NodeGroupArgs, ControlPlaneSettingsArgs, VSphereMachineArgs {}
 
 export interface VSpherePoolArgs extends PoolArgs, VSphereMachineArgs {}
+
+export interface VSphereNodePoolArgs extends NodePoolArgs {
+  /** The vCenter, and where in it the nodes are. */
+  vsphere: VCenterArgs;
+  /** The nodes. */
+  pool: VSpherePoolArgs;
+}

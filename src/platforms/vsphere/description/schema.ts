@@ -1,5 +1,6 @@
-// The shape and defaults of a cluster on vSphere. vsphere-args.ts documents the fields.
+// The shape and defaults of a cluster on vSphere. args.ts documents the fields.
 import { z } from "zod";
+import type { Platform } from "../../../platform";
 import type { Path } from "../../../support/problems";
 import { sortedEntries } from "../../../support/values";
 import {
@@ -21,9 +22,6 @@ import { VSphereFirmware, VSphereScsiType } from "./args";
 import type { ControlPlaneSetting } from "../../../description/control-plane";
 import * as field from "./fields";
 import { addressList, inventoryName, relativePath } from "./fields";
-
-/** The network's own address, its broadcast address, the gateway and the API's address. */
-export const VSPHERE_SPARE_ADDRESSES = 4;
 
 /** 1.0 stops watching Services after one refused request, and 1.2.0 to 1.2.3 hang once they have lost their lease. */
 const KUBE_VIP_IMAGE = "ghcr.io/kube-vip/kube-vip:v1.1.2";
@@ -51,7 +49,7 @@ const placementFields = {
   gateway: ipv4.optional(),
 };
 
-const machineFields = {
+export const machineFields = {
   ...placementFields,
   cpus: wholeNumber(1, 768).optional(),
   memoryMb: wholeNumber(2048, 25_165_824)
@@ -105,7 +103,7 @@ export const vsphereClusterSchema = section({
   pools: z.record(poolName, vspherePool).default({}),
 });
 
-export type VSphereClusterSpec = z.output<typeof vsphereClusterSchema>;
+export type VSphereClusterSpec = z.output<typeof vsphereClusterSchema> & { readonly platform: Platform };
 export type VSphereGroupSpec = Omit<
   VSphereClusterSpec["controlPlane"] & Partial<VSphereClusterSpec["pools"][string]>,
   ControlPlaneSetting

@@ -1,7 +1,7 @@
 import { claim, nameClaims, writtenPathOf } from "../../../cluster/claims";
 import type { NodePlan } from "../../../plan/types";
 import { placementOfNode } from "../plan/machine";
-import type { VSphereClusterSpec } from "../../../description";
+import type { VSphereClusterSpec } from "../description/schema";
 import { isNodePool } from "../../../description/node-pool/kind";
 
 /** Refuses the names and addresses that another cluster of this program has. vCenter checks no address. */

@@ -3,7 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { type Chart, installChart } from "../../../addons/chart";
 import type { AddonContext } from "../../../addons/context";
 import { masterTolerations, newNodeTolerations, onMasters } from "../../../addons/placement";
-import { pinnedFor, vsphereCloudProviderVersions } from "../../../plan/addon-versions";
+import { pinnedFor } from "../../../plan/addon-versions";
+import { vsphereCloudProviderVersions, cloudProviderChart } from "../plan/addons";
 import { chartSource } from "../../../plan/charts";
 import type { VSphereClusterSpec } from "../description/schema";
 import { mergeValues } from "../../../support/values";
@@ -42,7 +43,7 @@ export function cloudControllerChart(context: AddonContext): Chart {
     namespace,
     ...chartSource(
       context.spec,
-      "vsphere-cpi",
+      cloudProviderChart,
       version ?? pinnedFor(vsphereCloudProviderVersions, context.spec.kubernetesVersion),
     ),
     values: mergeValues(ours, values),

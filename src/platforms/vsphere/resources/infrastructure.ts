@@ -1,15 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import { createAddons } from "../../../addons";
 import { checkLater, windowsPassword } from "../../../cluster/inputs";
-import type { MachineBuilder, Platform } from "../../../cluster/infrastructure";
+import type { Infrastructure, MachineBuilder } from "../../../cluster/infrastructure";
 import type { NodePlan } from "../../../plan/types";
-import type { VSphereClusterSpec } from "../../../description";
+import type { VSphereClusterSpec } from "../description/schema";
 import { explainCredential } from "../../../description/shape/fields";
 import { createVSphereAddons } from "./addons";
 import { bootDigest, createMachines, generationOf, resourcePoolsOf } from "./machines";
 import * as sdk from "./sdk";
-
-const UNDERLAY_MTU = 1500;
 
 function createProvider(name: string, { vsphere }: VSphereClusterSpec, opts: pulumi.ResourceOptions): sdk.Provider {
   const checked = (key: "username" | "password") => checkLater(name, ["vsphere", key], vsphere[key], explainCredential);
@@ -46,14 +44,14 @@ export function machineBuilder(
   };
 }
 
-export function platformOf(
+export function infrastructureOf(
   name: string,
   spec: VSphereClusterSpec,
   nodes: readonly NodePlan[],
   parent: pulumi.Resource,
-): Platform {
+): Infrastructure {
   const apiHost = spec.vsphere.controlPlaneVip;
-  const context = { spec, nodes, apiHost, underlayMtu: UNDERLAY_MTU };
+  const context = { spec, nodes, apiHost };
   return {
     ...machineBuilder(name, spec, nodes, parent),
     apiHost: pulumi.output(apiHost),

@@ -6,7 +6,7 @@ import { unknownValue } from "../../../cluster/unknown";
 import type { NodePlan } from "../../../plan/types";
 import { groupPathOf } from "../../../plan/group-path";
 import { placementOfNode, planVSphereMachine, vsphereGroupOf } from "../plan/machine";
-import type { VSphereClusterSpec } from "../../../description";
+import type { VSphereClusterSpec } from "../description/schema";
 import { isNodePool } from "../../../description/node-pool/kind";
 import { asInNodePool } from "../../../description/node-pool/paths";
 import type { Sourced } from "../description/placement";

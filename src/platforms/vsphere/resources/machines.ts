@@ -6,7 +6,7 @@ import type { MachineFacts } from "../../../cluster/outputs";
 import { bootSecret } from "../../../cluster/unknown";
 import type { NodePlan } from "../../../plan/types";
 import { placementOfNode, planVSphereMachine } from "../plan/machine";
-import type { VSphereClusterSpec } from "../../../description";
+import type { VSphereClusterSpec } from "../description/schema";
 import { isIpv4 } from "../../../description/shape/fields";
 import { addressToNumber } from "../../../description/network";
 import { type Span, spanOf } from "../description/fields";

@@ -1,0 +1,139 @@
+// All that the shared folders ask of a platform. Each part is named after the folder that uses it, and only
+// `loadResources` may load Pulumi. docs/architecture.md walks through adding a platform.
+import type { ComponentResource, Input } from "@pulumi/pulumi";
+import type { z } from "zod";
+import type { AddonContext } from "./addons/context";
+import type { ClusterFacts, NodeAccounts, NodeContext, NodeFile, SettingsFile } from "./bootstrap/types";
+import type { ClusterArgs } from "./description/args";
+import type { NodePoolSpec, WrittenNodePool } from "./description/node-pool";
+import type { ClusterSpec } from "./description/schema";
+import type { ByMinor } from "./plan/addon-versions";
+import type { PublishedChart } from "./plan/charts";
+import type { Rule } from "./plan/compatibility";
+import type { Download, NodePlan } from "./plan/types";
+import type { Os } from "./support/node-paths";
+import type { Path, Problem, Report } from "./support/problems";
+import type { JsonObject, Values } from "./support/values";
+
+export interface Platform<Spec extends ClusterSpec = ClusterSpec, Pool extends NodePoolSpec = NodePoolSpec> {
+  /** The key of its block in a description, and the scheme of its Nodes' provider ids. */
+  readonly name: string;
+  /** Its name in a sentence. */
+  readonly title: string;
+  /** The class that builds a cluster on it. */
+  readonly component: string;
+  readonly description: PlatformDescription<Spec>;
+  /** Absent if it has no component that adds a pool to a cluster. */
+  readonly nodePool?: PlatformNodePool<Pool>;
+  readonly plan: PlatformPlan<Spec>;
+  readonly bootstrap: PlatformBootstrap;
+  readonly diagnosis: PlatformDiagnosis<Spec>;
+  readonly addons: PlatformAddons;
+  loadResources(): Promise<PlatformResources<Spec>>;
+}
+
+export interface PlatformDescription<Spec> {
+  /** The whole description: the shared fields, its block, and its machine fields. */
+  readonly schema: z.ZodType<Omit<Spec, "platform">>;
+  /** A valid block. Its values replace faulty ones, so that the other fields can still be checked. */
+  readonly placeholder: Values;
+  /** The fields that it adds to a pool. */
+  readonly machineFields: readonly string[];
+  /** The fix for another platform's machine field, where there is a better one than to remove it. */
+  readonly insteadOf?: Readonly<Record<string, string>>;
+  /** The objects of its block that hold a `username` and a `password`. */
+  readonly accounts?: readonly Path[];
+  /** How many addresses of the nodes' range it takes for itself. */
+  readonly spareAddresses: number;
+  /** Its rules across fields. `written` is the description before its defaults were filled. */
+  check(spec: Spec, report: Report, written: Values): void;
+}
+
+export interface PlatformNodePool<Spec> {
+  readonly schema: z.ZodType<WrittenNodePool>;
+  /** As for a cluster. */
+  readonly placeholder: Values;
+  check(spec: Spec, report: Report): void;
+  /** What a pool keeps for life, by dotted path. */
+  fixedValues?(spec: Spec): FixedValues;
+  /** What `checkFit` must know of the pool. It is kept in state. */
+  assumptions?(spec: Spec): JsonObject;
+  /** Why a pool cannot join the cluster that has these fixed values. It is asked about every platform's pools. */
+  checkFit?(assumptions: object, fixed: Readonly<Record<string, string>>): Problem[];
+}
+
+export type FixedValues = Readonly<Record<string, Input<string>>>;
+
+export interface PlatformPlan<Spec> {
+  /** What can be changed only by building the VM anew. A new field must be absent until a user sets it. */
+  machine(spec: Spec, node: NodePlan): object;
+  /** What a cluster keeps for life, by dotted path. */
+  fixedValues(spec: Spec): FixedValues;
+  /** For each index of a group, the network settings that no cloud gives its node. */
+  guests?(spec: Spec, group: Pick<NodePlan, "role" | "pool">): Pick<NodePlan, "address" | "guest">[];
+  /** The addresses that nodes must reach without the proxy. */
+  directAddresses?(spec: Spec): readonly string[];
+  /** The images that its nodes run, apart from Kubernetes' and the add-ons'. */
+  images?(spec: Spec): readonly string[];
+  credentialProvider?(spec: Spec): CredentialProvider | undefined;
+  /** The charts of its add-ons. */
+  readonly charts?: readonly PublishedChart[];
+  /** The add-ons that its `compatibility` rules speak of, each with its default releases. */
+  readonly releases?: Partial<Record<"diskCsi" | "cloudController", { title: string; versions: ByMinor<string> }>>;
+  readonly compatibility?: readonly Rule[];
+}
+
+/** A program from which the kubelets get their registry credentials. */
+export interface CredentialProvider {
+  /** The dotted argument that turns it on. */
+  readonly argument: string;
+  /** Added to `images` in each node's plan, where `credentialFiles` finds it. */
+  readonly settings: JsonObject;
+  download(os: Os): Download;
+}
+
+/** It works from a node's plan alone, because Pulumi's state holds no description. */
+export interface PlatformBootstrap {
+  /**
+   * Whether a plan is of one of its nodes. Leave it out, and each plan names its `platform`. It is for the platforms
+   * whose plans are in users' state without that field: adding it would reconfigure every node.
+   */
+  recognises?(node: NodePlan): boolean;
+  /** The scripts that it adds to a node's setup. */
+  scripts?(os: Os): readonly NodeFile[];
+  /** The scripts with which it starts a Windows agent's loader. */
+  windowsLoaderScripts?(): readonly NodeFile[];
+  /** The files of its credential provider. */
+  credentialFiles?(node: NodePlan, accounts?: NodeAccounts): readonly SettingsFile[];
+  /** Its other settings files. */
+  settingsFiles?(node: NodePlan, facts: ClusterFacts): readonly SettingsFile[];
+  /** The size of the boot data that carries a master's settings, and the most that the platform takes. */
+  masterPayload(node: NodePlan, context: NodeContext): { bytes: number; limit: number };
+  /** A Node's provider id, if the cloud controller cannot find a domain member's machine by its name. */
+  providerIdOf?(machineId: string): string;
+}
+
+export interface PlatformDiagnosis<Spec> {
+  /** Whether a provider id of its scheme, in lower case, can be this node's. By default, any can. */
+  isProviderIdOf?(id: string, node: NodePlan): boolean;
+  /** The label that its cloud controller gives the nodes of a zone, if any. */
+  zoneLabel?(spec: Spec, zone: string): string | undefined;
+  /** Tells the user how to run a command on a machine whose kubelet does not answer. */
+  howToRun(node: Pick<NodePlan, "name" | "os">, command: string): string;
+}
+
+export interface PlatformAddons {
+  /** The largest packet that passes between any two nodes. */
+  readonly underlayMtu: number;
+  /** Helm values that Calico needs there. */
+  readonly calicoValues?: Values;
+}
+
+/** What `plan`, `diff` and `artifacts` run under Pulumi's mocks. */
+export interface PlatformResources<Spec> {
+  /** Placeholder answers to its provider's functions, by token. */
+  readonly lookups: Readonly<Record<string, JsonObject>>;
+  createCluster(args: ClusterArgs): ComponentResource;
+  /** Its own add-ons, with placeholders for what only the cloud knows. */
+  previewAddons(name: string, context: AddonContext & { spec: Spec }): void;
+}

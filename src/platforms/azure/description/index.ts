@@ -1,0 +1,22 @@
+import type { PlatformDescription } from "../../../platform";
+import { checkAzure } from "./rules";
+import { agentFields, azureClusterSchema, type AzureClusterSpec } from "./schema";
+
+export const description: PlatformDescription<AzureClusterSpec> = {
+  schema: azureClusterSchema,
+  placeholder: { location: "westeurope" },
+  machineFields: Object.keys(agentFields),
+  insteadOf: {
+    cpus: "Use vmSize.",
+    memoryMb: "Use vmSize.",
+    template: "Use image.",
+    contentLibrary: "Use image.",
+    datastore: "Use osDiskType.",
+    network: "Use azure.subnetId.",
+    subnet: "Use azure.subnetId.",
+    addresses: "Remove it: Azure gives out the addresses.",
+  },
+  // Five in every subnet, and one for a private load balancer.
+  spareAddresses: 6,
+  check: checkAzure,
+};

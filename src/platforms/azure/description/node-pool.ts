@@ -1,0 +1,54 @@
+// A pool on Azure for a cluster that exists. args.ts documents the fields.
+import type { z } from "zod";
+import { nodePoolFields, type NodePoolSpec } from "../../../description/node-pool";
+import { flag, section } from "../../../description/shape/fields";
+import type { PlatformNodePool } from "../../../platform";
+import { checkAzureAgents } from "./rules";
+import { type AzureClusterSpec, azurePool, placeFields, resourceId } from "./schema";
+
+export const azureNodePoolSchema = section({
+  ...nodePoolFields,
+  azure: section({
+    ...placeFields,
+    applicationSecurityGroupId: resourceId("applicationSecurityGroups").optional(),
+    networkSecurityGroupId: resourceId("networkSecurityGroups").optional(),
+    agentIdentityId: resourceId("userAssignedIdentities").optional(),
+    ipForwarding: flag.default(false),
+  }),
+  pool: azurePool,
+});
+
+export type AzureNodePoolSpec = NodePoolSpec & AzureClusterSpec & Pick<z.output<typeof azureNodePoolSchema>, "azure">;
+
+export const nodePool: PlatformNodePool<AzureNodePoolSpec> = {
+  schema: azureNodePoolSchema,
+  placeholder: {
+    location: "westeurope",
+    resourceGroupName: "-",
+    subnetId: "/subscriptions/-/resourceGroups/-/providers/Microsoft.Network/virtualNetworks/-/subnets/-",
+  },
+
+  check(spec, report) {
+    checkAzureAgents(spec, report);
+    if (spec.azure.acrCredentialProvider && spec.azure.agentIdentityId === undefined) {
+      const fix = "Give one that has AcrPull on your registries, such as an AzureCluster's agentIdentityId.";
+      report.error(["azure", "agentIdentityId"], `acrCredentialProvider needs an identity. ${fix}`);
+    }
+  },
+
+  fixedValues: ({ azure }) => ({
+    "azure.location": azure.location,
+    "azure.resourceGroupName": azure.resourceGroupName,
+    "azure.subnetId": azure.subnetId,
+  }),
+
+  assumptions: ({ azure }) => ({ outsideSecurityGroup: azure.applicationSecurityGroupId === undefined }),
+
+  checkFit({ outsideSecurityGroup }: { outsideSecurityGroup?: boolean }, fixed) {
+    const isAzureCluster = "azure.location" in fixed;
+    if (!outsideSecurityGroup || !isAzureCluster) return [];
+    const message =
+      "The cluster's nodes admit only the members of its application security group. Give the cluster's output of this name.";
+    return [{ path: ["azure", "applicationSecurityGroupId"], message }];
+  },
+};

@@ -1,0 +1,123 @@
+// Rules that span several fields of an Azure description.
+import { overlap, rangeOf } from "../../../description/network";
+import type { Path, Report } from "../../../support/problems";
+import { isRecord, type Values } from "../../../support/values";
+import { ApiAccess } from "./args";
+import { type AzureClusterSpec, type AzureGroupSpec, usesAcr } from "./schema";
+import { sizeFeatures, supportsPremiumDisks } from "./sizes";
+
+const MAX_USER_TAGS = 45;
+
+export function checkAzure(spec: AzureClusterSpec, report: Report, written: Values): void {
+  checkAccess(spec, report);
+  checkRegistryIds(spec, report);
+  checkMachines(spec, spec.controlPlane, ["controlPlane"], report);
+  if (/^Standard_[a-z]+1(?![\d-])/i.test(spec.controlPlane.vmSize ?? "")) {
+    report.error(["controlPlane", "vmSize"], "kubeadm needs two CPUs on a master. Use a size such as Standard_D2s_v5.");
+  }
+  checkAzureAgents(spec, report);
+  if (spec.azure.subnetId !== undefined && !(isRecord(written.network) && written.network.nodeCidr)) {
+    const [path, fix] = [["network", "nodeCidr"], "Set this to its range."];
+    if (spec.proxy) report.error(path, `Traffic within your subnet would go to the proxy. ${fix}`);
+    else report.warn(path, `Your subnet cannot be checked for size or overlaps. ${fix}`);
+  }
+}
+
+export function checkAzureAgents(spec: AzureClusterSpec, report: Report): void {
+  for (const [name, pool] of Object.entries(spec.pools)) checkMachines(spec, pool, ["pools", name], report);
+  for (const name of ["nodeCidr", "podCidr", "serviceCidr"] as const) {
+    if (overlap(rangeOf(spec.network[name]), rangeOf("168.63.129.16/32"))) {
+      report.error(["network", name], "This holds 168.63.129.16, where Azure serves DNS. Use a private range.");
+    }
+  }
+  checkMirror(spec, report);
+}
+
+function checkMirror(spec: AzureClusterSpec, report: Report): void {
+  const [host = ""] = spec.mirror.images?.split("/") ?? [];
+  if (host.includes(".azurecr.") && usesAcr(spec) && !(host in spec.registries)) {
+    const fix = `Give ${host} a token in registries, or let it allow anonymous pulls.`;
+    report.warn(["mirror", "images"], `Nodes do not use their managed identity for a mirror. ${fix}`);
+  }
+}
+
+function checkRegistryIds({ azure }: AzureClusterSpec, report: Report): void {
+  const keys = new Map<unknown, string>();
+  for (const [key, given] of Object.entries(azure.containerRegistryIds)) {
+    // In a file, every value that is not known looks the same.
+    const id = typeof given === "string" ? given.toLowerCase() : Symbol();
+    const earlier = keys.get(id);
+    if (earlier === undefined) keys.set(id, key);
+    else {
+      const message = `${earlier} is the same registry, and Azure refuses to assign a role twice. Remove one.`;
+      report.error(["azure", "containerRegistryIds", key], message);
+    }
+  }
+}
+
+function checkAccess({ azure }: AzureClusterSpec, report: Report): void {
+  const path = ["azure", "apiAllowedCidrs"];
+  if (azure.outboundAddress !== undefined && azure.subnetId === undefined) {
+    report.error(["azure", "outboundAddress"], "This describes a subnet of your own. Set subnetId, or remove this.");
+  }
+  if (azure.apiAccess !== ApiAccess.Public) return;
+  if (azure.apiAllowedCidrs === undefined) {
+    report.warn(path, "The whole internet can reach the API. List the ranges that need to, or set apiAccess: private.");
+  } else if (azure.subnetId !== undefined && azure.outboundAddress === undefined) {
+    report.warn(
+      path,
+      "Nodes reach a public API from your subnet's outbound address. Make sure that this list holds it, or set azure.outboundAddress.",
+    );
+  }
+}
+
+function checkMachines(spec: AzureClusterSpec, group: AzureGroupSpec, path: Path, report: Report): void {
+  const { vmSize, osDiskType } = group;
+  if (vmSize !== undefined && sizeFeatures(vmSize).includes("p")) {
+    report.error(
+      [...path, "vmSize"],
+      `${vmSize} has an Arm processor, and nodes are x86-64. Use a size without the "p".`,
+    );
+  }
+  if (vmSize !== undefined && osDiskType?.startsWith("Premium") && !supportsPremiumDisks(vmSize)) {
+    report.error(
+      [...path, "osDiskType"],
+      `${vmSize} cannot use premium disks. Use StandardSSD_LRS, or a size with an "s".`,
+    );
+  }
+  if (group.spotMaxPrice !== undefined && !group.spot) {
+    report.error([...path, "spotMaxPrice"], "Only spot machines have a price limit. Set spot: true, or remove this.");
+  }
+  if (group.spot && /^Standard_B|_Promo$/i.test(vmSize ?? "")) {
+    report.error([...path, "spot"], "Azure has no spot machines of B-series or Promo sizes. Choose another vmSize.");
+  }
+  checkImage(group, path, report);
+  checkTags(spec, group, path, report);
+}
+
+function checkImage({ os, image, windowsVersion = "2022" }: AzureGroupSpec, path: Path, report: Report): void {
+  if (image?.publisher?.toLowerCase() !== "microsoftwindowsserver") return;
+  const release = /^20\d\d/.exec(image.sku ?? "")?.[0];
+  if (os !== "windows") {
+    report.error([...path, "image"], "This is a Windows image, and these nodes are Linux. Give a Linux image.");
+  } else if (release !== undefined && release !== windowsVersion) {
+    report.error(
+      [...path, "image", "sku"],
+      `This is Windows Server ${release}, but windowsVersion is ${windowsVersion}. Change one of them.`,
+    );
+  }
+}
+
+function checkTags(spec: AzureClusterSpec, group: AzureGroupSpec, path: Path, report: Report): void {
+  const names = Object.keys({ ...spec.azure.tags, ...group.tags });
+  const tagsPath = Object.keys(group.tags).length > 0 ? [...path, "tags"] : ["azure", "tags"];
+  if (names.length > MAX_USER_TAGS) {
+    report.error(
+      tagsPath,
+      `Azure's limit leaves room for ${MAX_USER_TAGS} tags, and there are ${names.length}. Remove some.`,
+    );
+  }
+  if (new Set(names.map((name) => name.toLowerCase())).size < names.length) {
+    report.error(tagsPath, "Two tag names differ only in case, which Azure ignores. Spell them alike, or rename one.");
+  }
+}

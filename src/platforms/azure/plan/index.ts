@@ -1,0 +1,20 @@
+import type { PlatformPlan } from "../../../platform";
+import type { AzureClusterSpec } from "../description/schema";
+import { credentialProvider } from "./acr";
+import { cloudProviderChart, diskChart } from "./addons";
+import { planAzureMachine } from "./machine";
+
+export const plan: PlatformPlan<AzureClusterSpec> = {
+  machine: planAzureMachine,
+  fixedValues: ({ azure: { location, apiAccess, resourceGroupName = "", subnetId }, network }) => ({
+    "azure.location": location,
+    "azure.apiAccess": apiAccess,
+    "azure.resourceGroupName": resourceGroupName,
+    "azure.subnetId": subnetId ?? "",
+    "network.nodeCidr": subnetId === undefined ? network.nodeCidr : "",
+  }),
+  // The instance metadata service, and the address of the VM agent, DHCP and DNS.
+  directAddresses: () => ["169.254.169.254", "168.63.129.16"],
+  credentialProvider,
+  charts: [cloudProviderChart, diskChart],
+};

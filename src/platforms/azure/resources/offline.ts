@@ -1,0 +1,21 @@
+// Azure's resources as the offline commands run them, with no subscription.
+import { UNKNOWN } from "../../../description/file/export";
+import type { PlatformResources } from "../../../platform";
+import { AzureCluster } from "../cluster";
+import type { AzureClusterArgs } from "../description/args";
+import type { AzureClusterSpec } from "../description/schema";
+import { createAzureAddons } from "./addons";
+
+const account = { tenantId: UNKNOWN, subscriptionId: UNKNOWN };
+
+export const resources: PlatformResources<AzureClusterSpec> = {
+  lookups: { "azure-native:authorization:getClientConfig": { ...account, clientId: UNKNOWN, objectId: UNKNOWN } },
+  createCluster: (args) => new AzureCluster(args.name, args as AzureClusterArgs),
+
+  previewAddons(name, context) {
+    const { cloud, location } = context.spec.azure;
+    const ids = { ...account, resourceGroup: UNKNOWN, identityClientId: UNKNOWN };
+    const network = { vnetName: UNKNOWN, vnetResourceGroup: UNKNOWN, subnetName: UNKNOWN, securityGroupName: UNKNOWN };
+    createAzureAddons(name, context, { ...ids, ...network, cloud, location }, {});
+  },
+};

@@ -1,0 +1,26 @@
+import type { PlatformDescription } from "../../../platform";
+import { checkVSphere } from "./rules";
+import { machineFields, vsphereClusterSchema, type VSphereClusterSpec } from "./schema";
+
+export const vcenterPlaceholder = {
+  server: "vcenter",
+  username: "user@domain",
+  password: "password",
+  datacenter: "datacenter",
+  computeCluster: "cluster",
+  datastore: "datastore",
+  network: "network",
+  gateway: "0.0.0.2",
+  dnsServers: ["0.0.0.3"],
+};
+
+export const description: PlatformDescription<VSphereClusterSpec> = {
+  schema: vsphereClusterSchema,
+  placeholder: { ...vcenterPlaceholder, controlPlaneVip: "0.0.0.1" },
+  machineFields: Object.keys(machineFields),
+  insteadOf: { vmSize: "Use cpus and memoryMb.", image: "Use template.", osDiskType: "Use datastore." },
+  accounts: [["vsphere"], ["vsphere", "driverAccount"]],
+  // The network's own address, its broadcast address, the gateway and the API's address.
+  spareAddresses: 4,
+  check: checkVSphere,
+};
