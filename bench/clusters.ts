@@ -1,5 +1,5 @@
 // The clusters that are measured: three masters, and the other nodes split between a Linux and a Windows pool.
-import { azureCluster, vsphereCluster } from "../test/support/clusters";
+import { azureCluster, vsphereCluster } from "../test/helpers/clusters";
 
 export const platforms = { azure: "Azure", vsphere: "vSphere" } as const;
 export type Platform = keyof typeof platforms;

@@ -11,7 +11,7 @@ export const controllerTools = {
 async function main(): Promise<void> {
   if (process.platform !== "linux" || process.getuid?.() !== 0) throw new Error("This test needs Linux and root.");
   for (const tool of ["pulumi", "helm", "etcd", "kubectl", ...Object.values(controllerTools)]) await findTool(tool);
-  const options = ["--no-config", "--require=tsx/cjs", "--reporter=test/support/reporter.cjs", "--exit"];
+  const options = ["--no-config", "--require=tsx/cjs", "--reporter=test/helpers/reporter.cjs", "--exit"];
   const mocha = [require.resolve("mocha/bin/mocha.js"), ...options, "test/azure-controller/index.test.ts"];
   const inside = ["sh", "-c", 'ip link set lo up && "$@"; exit', "sh", process.execPath, ...mocha];
   const namespaces = ["--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"];

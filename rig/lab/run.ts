@@ -25,7 +25,7 @@ async function main(): Promise<number> {
   const options = [
     "--no-config",
     "--require=tsx/cjs",
-    "--reporter=test/support/reporter.cjs",
+    "--reporter=test/helpers/reporter.cjs",
     "--timeout=900000",
     "--exit",
   ];

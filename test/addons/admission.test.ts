@@ -3,7 +3,7 @@ import semver from "semver";
 import { apiServerReleases } from "../../rig/releases";
 import { until } from "../../rig/until";
 import { createAddons } from "../../src/addons";
-import { errorsOf, azureCluster } from "../support/clusters";
+import { errorsOf, azureCluster } from "../helpers/clusters";
 import { ownObjects, useApiServer } from "./api-server";
 import { addonContext, ofKind, one, registerAddons, taints, tolerates } from "./support";
 

@@ -1,5 +1,5 @@
 import { RealApiServer } from "../../rig/api-server";
-import { requireTool } from "../support/tools";
+import { requireTool } from "../helpers/tools";
 
 /** Without the patch of Calico's object, whose definition comes with a chart. A secret arrives wrapped. */
 export const ownObjects = (resources) =>

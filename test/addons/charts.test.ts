@@ -8,8 +8,8 @@ import { createAddons } from "../../src/addons";
 import { createAzureAddons } from "../../src/platforms/azure/resources/addons";
 import { supportedMinors } from "../../src/kubelet";
 import { createVSphereAddons } from "../../src/platforms/vsphere/resources/addons";
-import { vsphereCluster } from "../support/clusters";
-import { requireTool } from "../support/tools";
+import { vsphereCluster } from "../helpers/clusters";
+import { requireTool } from "../helpers/tools";
 import { ownObjects, useApiServer } from "./api-server";
 import { addonContext, loneMaster, ofKind, one, registerAddons, taints } from "./support";
 

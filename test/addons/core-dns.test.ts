@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { CoreDns } from "../../src/addons/core-dns";
 import { renderCorefile } from "../../src/addons/corefile";
 import { clusterDns } from "../../src/description/addons/core-dns";
-import { seeded } from "../support/clusters";
+import { seeded } from "../helpers/clusters";
 import { one, register, taints, tolerates } from "./support";
 
 const serviceIp = "10.96.0.10";

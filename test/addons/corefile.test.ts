@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { createAuthority } from "../../rig/windows/event-sink";
 import { renderCorefile } from "../../src/addons/corefile";
-import { runOnNode, useNodeRoots } from "../support/node-root";
-import { requireTool } from "../support/tools";
+import { runOnNode, useNodeRoots } from "../helpers/node-root";
+import { requireTool } from "../helpers/tools";
 
 const account = "/var/run/secrets/kubernetes.io/serviceaccount";
 

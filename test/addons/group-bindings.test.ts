@@ -11,7 +11,7 @@ import { createGroupBindings } from "../../src/addons/group-bindings";
 import { programConfiguration, programFiles } from "../../src/bootstrap/control-plane-programs";
 import { encryptionConfiguration } from "../../src/bootstrap/kubeadm";
 import { oidcKubeconfigOf } from "../../src/cluster/outputs";
-import { onNode, useNodeRoots } from "../support/node-root";
+import { onNode, useNodeRoots } from "../helpers/node-root";
 import { useApiServer } from "./api-server";
 import { addonContext, registerAddons } from "./support";
 

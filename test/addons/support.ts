@@ -5,7 +5,7 @@ import { planCluster } from "../../src/plan";
 import { checkClusterSpec } from "../../src/description";
 import { Report } from "../../src/support/problems";
 import { platforms } from "../../src/platforms";
-import { azureCluster } from "../support/clusters";
+import { azureCluster } from "../helpers/clusters";
 
 export function addonContext(patch = {}, cluster = azureCluster) {
   const report = new Report();

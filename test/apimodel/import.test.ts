@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { importApimodel } from "../../src/apimodel";
-import { sshKey } from "../support/clusters";
+import { sshKey } from "../helpers/clusters";
 import { apimodel, imported, linuxPool, notesOn, windowsPool, withConfig } from "./support";
 
 describe("importing an apimodel", () => {

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { importApimodel } from "../../src/apimodel";
 import { checkCluster } from "../../src/platforms";
 import { InvalidInputError } from "../../src/support/problems";
-import { needsSharedData, sharedData } from "../support/shared";
+import { needsSharedData, sharedData } from "../helpers/shared";
 import { filled, imported, kubeletOf, notesOn, onWindows } from "./support";
 
 const readJson = (...names) => JSON.parse(fs.readFileSync(path.join(sharedData, ...names), "utf8"));

@@ -1,6 +1,6 @@
 import { importApimodel } from "../../src/apimodel";
 import { checkCluster } from "../../src/platforms";
-import { patched, sshKey } from "../support/clusters";
+import { patched, sshKey } from "../helpers/clusters";
 
 export const windowsPool = { name: "win", count: 2, vmSize: "Standard_D4s_v3", osType: "Windows" };
 export const linuxPool = { name: "lin", count: 1, vmSize: "Standard_D2s_v3" };

@@ -16,8 +16,8 @@ import { azureCloudControllerVersions } from "../../src/platforms/azure/plan/add
 import { useApiServer } from "../addons/api-server";
 import { addonContext } from "../addons/support";
 import { succeeded, useDeployment } from "../engine/support";
-import { azureCluster } from "../support/clusters";
-import { requireTool } from "../support/tools";
+import { azureCluster } from "../helpers/clusters";
+import { requireTool } from "../helpers/tools";
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "hybrid-k8s-controller-"));
 const nodeConfigFile = path.join(folder, "node-manager.json");

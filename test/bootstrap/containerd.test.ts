@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { parse } from "smol-toml";
 import { containerdConfiguration, mirrorFiles } from "../../src/bootstrap/containerd";
-import { azureCluster, errorsOf, planOf } from "../support/clusters";
+import { azureCluster, errorsOf, planOf } from "../helpers/clusters";
 
 const account = { username: "puller", password: 'a"\\\nb' };
 const hostsOf = (patch) =>

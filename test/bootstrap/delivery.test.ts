@@ -6,16 +6,16 @@ import path from "node:path";
 import fc from "fast-check";
 import { parse } from "yaml";
 import { placeholderFacts } from "../../src/bootstrap";
-import { scriptFiles } from "../support/node-files";
+import { scriptFiles } from "../helpers/node-files";
 import { customData, MAX_AZURE_PAYLOAD_BYTES } from "../../src/platforms/azure/bootstrap";
 import { checkCluster } from "../../src/platforms";
 import { withoutComments } from "../../src/bootstrap/comments";
 import { cloudConfig, linuxBundle } from "../../src/bootstrap/linux-node";
 import { readScript } from "../../src/bootstrap/scripts";
 import { guestInfo, MAX_GUESTINFO_BYTES } from "../../src/platforms/vsphere/bootstrap";
-import { planOf, seeded, vsphereCluster } from "../support/clusters";
-import { skipWithout } from "../support/shared";
-import { requireTool } from "../support/tools";
+import { planOf, seeded, vsphereCluster } from "../helpers/clusters";
+import { skipWithout } from "../helpers/shared";
+import { requireTool } from "../helpers/tools";
 
 const source = path.resolve(__dirname, "../../src");
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { parse as parseToml } from "smol-toml";
 import { parse, parseAllDocuments } from "yaml";
-import { renderNode } from "../support/node-files";
-import { planOf } from "../support/clusters";
+import { renderNode } from "../helpers/node-files";
+import { planOf } from "../helpers/clusters";
 
 const filesOf = (node) =>
   Object.fromEntries(renderNode(node).map((file) => [file.path.split(/[\\/]/).at(-1), file.content]));

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { testedReleases } from "../../rig/releases";
-import { renderNode } from "../support/node-files";
-import { planOf } from "../support/clusters";
-import { runOnNode, useNodeRoots } from "../support/node-root";
-import { requireTool } from "../support/tools";
+import { renderNode } from "../helpers/node-files";
+import { planOf } from "../helpers/clusters";
+import { runOnNode, useNodeRoots } from "../helpers/node-root";
+import { requireTool } from "../helpers/tools";
 
 const everyOption = {
   versions: { etcd: "3.5.21-0" },

@@ -3,10 +3,10 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { placeholderFacts } from "../../src/bootstrap";
-import { settingsFiles } from "../support/node-files";
+import { settingsFiles } from "../helpers/node-files";
 import { readScript } from "../../src/bootstrap/scripts";
-import { planOf, seeded } from "../support/clusters";
-import { runOnNode, useNodeRoots } from "../support/node-root";
+import { planOf, seeded } from "../helpers/clusters";
+import { runOnNode, useNodeRoots } from "../helpers/node-root";
 
 describe("the Linux scripts with a proxy", () => {
   const [, , , agent] = planOf({ proxy: { http: "http://proxy.test:3128" } }).nodes;

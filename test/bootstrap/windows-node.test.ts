@@ -10,8 +10,8 @@ import { checkClusterSpec } from "../../src/description";
 import { nodePaths } from "../../src/support/node-paths";
 import { Report } from "../../src/support/problems";
 import { platforms } from "../../src/platforms";
-import { bootScripts } from "../support/node-files";
-import { azureCluster, seeded, sshKey } from "../support/clusters";
+import { bootScripts } from "../helpers/node-files";
+import { azureCluster, seeded, sshKey } from "../helpers/clusters";
 
 const facts = { apiHost: "203.0.113.7", caCertificate: "" };
 const unpack = (bundle: Buffer) => JSON.parse(gunzipSync(bundle).toString("utf8"));

@@ -8,8 +8,8 @@ import { runCommandScript } from "../../src/platforms/azure/bootstrap";
 import { windowsGuestData } from "../../src/platforms/vsphere/bootstrap/windows-data";
 import { scriptsIn } from "../../src/bootstrap/scripts";
 import { bootstrap } from "../../src/platforms/vsphere/bootstrap";
-import { planOf } from "../support/clusters";
-import { requireTool } from "../support/tools";
+import { planOf } from "../helpers/clusters";
+import { requireTool } from "../helpers/tools";
 
 /** Each script, and what the refusal must name. */
 const refused = [

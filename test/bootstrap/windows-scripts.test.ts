@@ -11,8 +11,8 @@ import { createAuthority, startEventSink } from "../../rig/windows/event-sink";
 import { startProxy } from "../../rig/windows/proxy";
 import { windowsRunCommand } from "../../src/platforms/azure/bootstrap/windows-data";
 import { windowsBundle, windowsLauncher } from "../../src/bootstrap/windows-node";
-import { seeded } from "../support/clusters";
-import { requireTool } from "../support/tools";
+import { seeded } from "../helpers/clusters";
+import { requireTool } from "../helpers/tools";
 
 const source = path.resolve(__dirname, "../../src");
 const scripts = path.join(source, "bootstrap/windows");

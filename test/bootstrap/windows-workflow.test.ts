@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
 import { assertDisposable } from "../../rig/windows/native";
-import { requireTool } from "../support/tools";
+import { requireTool } from "../helpers/tools";
 
 const workflow = fs.readFileSync(path.resolve(__dirname, "../../.github/workflows/windows.yml"), "utf8");
 

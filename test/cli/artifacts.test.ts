@@ -17,8 +17,8 @@ import { listArtifacts } from "../../src/plan/artifacts";
 import * as azure from "../../src/platforms/azure/plan/addons";
 import * as vsphere from "../../src/platforms/vsphere/plan/addons";
 import { addonContext, ofKind, registerAddons } from "../addons/support";
-import { azureCluster, planOf, vsphereCluster } from "../support/clusters";
-import { requireTool } from "../support/tools";
+import { azureCluster, planOf, vsphereCluster } from "../helpers/clusters";
+import { requireTool } from "../helpers/tools";
 import { root } from "./command";
 
 const digestOf = (text) => createHash("sha256").update(text).digest("hex");

@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { azureCluster, vsphereCluster } from "../support/clusters";
+import { azureCluster, vsphereCluster } from "../helpers/clusters";
 import { root } from "./command";
 
 describe("the bundled `validate`", () => {

@@ -4,7 +4,7 @@ import path from "node:path";
 import { parse } from "yaml";
 import { answerOf } from "../diff/support";
 import { save } from "../description/file/files";
-import { azureCluster, patched, vsphereCluster } from "../support/clusters";
+import { azureCluster, patched, vsphereCluster } from "../helpers/clusters";
 import { cli, root } from "./command";
 
 describe("hybrid-k8s diff", () => {

@@ -12,7 +12,7 @@ import { readKubeconfig } from "../../src/cli/kubeconfig";
 import { kubeconfigOf } from "../../src/cluster/outputs";
 import { configzOf, healthyNode, silent } from "../diagnosis/healthy";
 import { newFolder, save } from "../description/file/files";
-import { azureCluster, patched, planOf } from "../support/clusters";
+import { azureCluster, patched, planOf } from "../helpers/clusters";
 import { root } from "./command";
 
 const planned = planOf().nodes;

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
 import { newFolder, save } from "../description/file/files";
-import { azureCluster } from "../support/clusters";
+import { azureCluster } from "../helpers/clusters";
 import { cli } from "./command";
 
 const json = (...args) => JSON.parse(cli([...args, "--json"]).stdout);

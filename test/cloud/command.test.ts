@@ -7,10 +7,10 @@ import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { createDeployment } from "../../rig/deployment";
 import { checkout } from "../../rig/engine/stack";
 import { mergePatch } from "../../rig/cluster/objects";
-import { vsphereCluster } from "../support/clusters";
-import { slowInEngine as slow } from "../support/quick";
-import { skipWithout } from "../support/shared";
-import { requireTool } from "../support/tools";
+import { vsphereCluster } from "../helpers/clusters";
+import { slowInEngine as slow } from "../helpers/quick";
+import { skipWithout } from "../helpers/shared";
+import { requireTool } from "../helpers/tools";
 import { deletionsIn, initialised, playNode } from "./support";
 
 const optedIn = {

@@ -11,7 +11,7 @@ import { serveApi } from "../../rig/cluster/api-server";
 import { ObjectStore } from "../../rig/cluster/objects";
 import { createKey, createRequest, signRequest } from "../../rig/providers/certificates";
 import { kubeconfigOf } from "../../src/cluster/outputs";
-import { requireTool } from "../support/tools";
+import { requireTool } from "../helpers/tools";
 import { deletionsIn, initialised, playNode } from "./support";
 
 async function serve(objects) {

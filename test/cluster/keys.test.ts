@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { deriveToken } from "../../src/cluster/keys";
-import { seeded } from "../support/clusters";
+import { seeded } from "../helpers/clusters";
 
 describe("join tokens", () => {
   it("have Kubernetes' form, and differ between nodes and between clusters", () => {

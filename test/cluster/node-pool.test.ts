@@ -8,7 +8,7 @@ import { factsOf } from "../../src/kube/api";
 import { misfits } from "../../src/lifecycle/pool-fit";
 import { azure } from "../../src/platforms/azure";
 import { vsphere } from "../../src/platforms/vsphere";
-import { azureCluster, azureNodePool, vsphereCluster, vsphereNodePool } from "../support/clusters";
+import { azureCluster, azureNodePool, vsphereCluster, vsphereNodePool } from "../helpers/clusters";
 
 function problemsOf(check) {
   try {

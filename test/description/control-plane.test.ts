@@ -3,7 +3,7 @@ import { createAuthority } from "../../rig/lab/company";
 import { checkCluster } from "../../src/platforms";
 import { refusalsOf } from "../../src/plan/changes";
 import { fixedValuesOf } from "../../src/plan/outline";
-import { azureCluster, errorsOf, planOf, warningsOf } from "../support/clusters";
+import { azureCluster, errorsOf, planOf, warningsOf } from "../helpers/clusters";
 
 const errorsWith = (controlPlane, more = {}) => errorsOf(azureCluster({ controlPlane, ...more })).join("\n");
 const oidc = { issuerUrl: "https://login.corp.example/realm", clientId: "kubectl" };

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import fc from "fast-check";
 import { checkCluster } from "../../src/platforms";
-import { azureCluster, errorsOf, seeded, sshKey, warningsOf } from "../support/clusters";
+import { azureCluster, errorsOf, seeded, sshKey, warningsOf } from "../helpers/clusters";
 
 const win = (fields) => ({ pools: { win: fields } });
 const password = (windowsPassword) => ({ admin: { windowsPassword } });

@@ -8,10 +8,10 @@ import apiServer from "../../src/description/control-plane/tables/kube-apiserver
 import controllerManager from "../../src/description/control-plane/tables/kube-controller-manager.json";
 import scheduler from "../../src/description/control-plane/tables/kube-scheduler.json";
 import { minorOf } from "../../src/support/versions";
-import { planOf } from "../support/clusters";
-import { gatesIn, lockedIn, tabledGates } from "../support/gates";
-import { runOnNode, useNodeRoots } from "../support/node-root";
-import { requireTool } from "../support/tools";
+import { planOf } from "../helpers/clusters";
+import { gatesIn, lockedIn, tabledGates } from "../helpers/gates";
+import { runOnNode, useNodeRoots } from "../helpers/node-root";
+import { requireTool } from "../helpers/tools";
 
 const programs = [
   ["kube-apiserver", "apiServer", apiServer],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { checkCluster } from "../../src/platforms";
 import { diagnose } from "../../src/diagnosis/checks";
-import { azureCluster, patched, planOf, vsphereCluster } from "../support/clusters";
+import { azureCluster, patched, planOf, vsphereCluster } from "../helpers/clusters";
 import { configzOf, healthyNode, silent } from "./healthy";
 
 const [master, , , linux, , windows] = planOf().nodes.map(({ name }) => name);

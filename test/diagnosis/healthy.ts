@@ -1,5 +1,5 @@
 // A cluster as its API would show it, when all is well. It fits azureCluster().
-import { patched } from "../support/clusters";
+import { patched } from "../helpers/clusters";
 
 const configz = {
   authentication: {

@@ -10,7 +10,7 @@ import { reasonOf } from "../../src/diff/wording";
 import { exportClusterFile } from "../../src/platforms/cluster-file";
 import { platforms } from "../../src/platforms";
 import { save } from "../description/file/files";
-import { azureCluster, patched, planOf, seeded, sshKey, vsphereCluster } from "../support/clusters";
+import { azureCluster, patched, planOf, seeded, sshKey, vsphereCluster } from "../helpers/clusters";
 import { actionsIn } from "./support";
 
 const described = (description) => readDescribed(save(description), platforms);

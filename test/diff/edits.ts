@@ -1,6 +1,6 @@
 // Random edits of a description, each of which keeps it valid. Some are changes that a running cluster refuses.
 import fc from "fast-check";
-import { patched, sshKey } from "../support/clusters";
+import { patched, sshKey } from "../helpers/clusters";
 
 const one = fc.constantFrom;
 const agentPool = one("lin", "win");

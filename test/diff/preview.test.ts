@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { reviewPreview } from "../../src/diff/preview";
 import { asText } from "../../src/diff/text";
 import { save } from "../description/file/files";
-import { planOf } from "../support/clusters";
+import { planOf } from "../helpers/clusters";
 import { actionsIn } from "./support";
 
 const { nodes } = planOf();

@@ -5,9 +5,9 @@ import path from "node:path";
 import { parse, stringify } from "yaml";
 import { root } from "../cli/command";
 import { newFolder } from "../description/file/files";
-import { azureCluster } from "../support/clusters";
-import { skipWithout } from "../support/shared";
-import { requireTool } from "../support/tools";
+import { azureCluster } from "../helpers/clusters";
+import { skipWithout } from "../helpers/shared";
+import { requireTool } from "../helpers/tools";
 
 const folder = path.join(root, "examples/github-actions");
 const read = (name) => fs.readFileSync(path.join(folder, name), "utf8");

@@ -4,10 +4,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { callApi } from "../../rig/cluster/client";
 import { checkout } from "../../rig/engine/stack";
-import { armProblems } from "../support/arm";
-import { azureCluster, patched } from "../support/clusters";
-import { slowInEngine as slow } from "../support/quick";
-import { needsSharedData, sharedData } from "../support/shared";
+import { armProblems } from "../helpers/arm";
+import { azureCluster, patched } from "../helpers/clusters";
+import { slowInEngine as slow } from "../helpers/quick";
+import { needsSharedData, sharedData } from "../helpers/shared";
 import { activeTokens, readyNodes, succeeded, useDeployment } from "./support";
 
 function importedWithBlanksFilled(file) {

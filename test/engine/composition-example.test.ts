@@ -4,9 +4,9 @@ import path from "node:path";
 import { stringify } from "yaml";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { checkout } from "../../rig/engine/stack";
-import { armProblems } from "../support/arm";
-import { sshKey } from "../support/clusters";
-import { needsSharedData } from "../support/shared";
+import { armProblems } from "../helpers/arm";
+import { sshKey } from "../helpers/clusters";
+import { needsSharedData } from "../helpers/shared";
 import { useProgram } from "./composition-support";
 import { readyNodes, succeeded } from "./support";
 

@@ -1,8 +1,8 @@
 import type { AddressRequest, BalancingRule, Command, Machine, Machines } from "../../rig/azure/machines";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { createDeployment } from "../../rig/deployment";
-import { skipWithout } from "../support/shared";
-import { requireTool } from "../support/tools";
+import { skipWithout } from "../helpers/shared";
+import { requireTool } from "../helpers/tools";
 import { succeeded } from "./support";
 
 /** Gives each machine to the simulated cluster that its name starts with. */

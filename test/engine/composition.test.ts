@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { stringify } from "yaml";
-import { azureCluster, patched, vsphereCluster } from "../support/clusters";
-import { slowInEngine as slow } from "../support/quick";
+import { azureCluster, patched, vsphereCluster } from "../helpers/clusters";
+import { slowInEngine as slow } from "../helpers/quick";
 import { Fleet, useProgram } from "./composition-support";
 import { errorsOf, readyNodes, succeeded } from "./support";
 

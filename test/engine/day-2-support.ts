@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { azureCluster, patched, vsphereCluster } from "../support/clusters";
+import { azureCluster, patched, vsphereCluster } from "../helpers/clusters";
 import { useDeployment } from "./support";
 
 export const masters = ["master-0", "master-1", "master-2"];

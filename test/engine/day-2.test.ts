@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { until } from "../../rig/until";
-import { slowInEngine as slow } from "../support/quick";
+import { slowInEngine as slow } from "../helpers/quick";
 import {
   assertOrder,
   cordoned,

@@ -5,8 +5,8 @@ import { cli } from "../cli/command";
 import { edited } from "../diff/edits";
 import { actionsIn, answerOf } from "../diff/support";
 import { save } from "../description/file/files";
-import { azureCluster, errorsOf as mistakesIn, patched, seeded } from "../support/clusters";
-import { slowInEngine as slow } from "../support/quick";
+import { azureCluster, errorsOf as mistakesIn, patched, seeded } from "../helpers/clusters";
+import { slowInEngine as slow } from "../helpers/quick";
 import { mostOut, platforms } from "./day-2-support";
 import { errorsOf, succeeded, useDeployment } from "./support";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { AzureError } from "../../rig/azure/types";
-import { azureCluster, patched } from "../support/clusters";
+import { azureCluster, patched } from "../helpers/clusters";
 import { activeTokens, errorsOf, readyNodes, succeeded, useDeployment } from "./support";
 
 const description = azureCluster({ pools: { lin: { count: 1 }, win: { count: 1 } } });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { clusterStack, nodeBytes } from "../../bench/stacks";
-import { skipWithout } from "../support/shared";
-import { requireTool } from "../support/tools";
+import { skipWithout } from "../helpers/shared";
+import { requireTool } from "../helpers/tools";
 
 /** Ceilings against growth that nobody meant. docs/performance.md has the target, and what these bytes are. */
 const ceilings = {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { kubernetesProvider } from "../../rig/providers/kubernetes";
-import { azureCluster } from "../support/clusters";
-import { slowInEngine } from "../support/quick";
+import { azureCluster } from "../helpers/clusters";
+import { slowInEngine } from "../helpers/quick";
 import { errorsOf, readyNodes, succeeded, useDeployment } from "./support";
 
 slowInEngine.describe("the real engine, after a run that was killed among the add-ons", function () {

@@ -1,5 +1,5 @@
 import { createStack } from "../../rig/deployment";
-import { patched } from "../support/clusters";
+import { patched } from "../helpers/clusters";
 
 /** Builds the pool of pool.json, beside the cluster of cluster.json if there is one. */
 const program = `

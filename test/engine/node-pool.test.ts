@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { createClouds } from "../../rig/deployment";
-import { azureCluster, azureNodePool, patched, vsphereCluster, vsphereNodePool } from "../support/clusters";
-import { slowInEngine as slow } from "../support/quick";
-import { requireTool } from "../support/tools";
+import { azureCluster, azureNodePool, patched, vsphereCluster, vsphereNodePool } from "../helpers/clusters";
+import { slowInEngine as slow } from "../helpers/quick";
+import { requireTool } from "../helpers/tools";
 import { leftovers, mostOut, nodesThat, storyOf } from "./day-2-support";
 import { createPoolStack } from "./node-pool-support";
 import { activeTokens, errorsOf, readyNodes, succeeded, useDeployment } from "./support";

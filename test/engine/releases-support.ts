@@ -4,8 +4,8 @@ import { stringify } from "yaml";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { createClouds, createStack } from "../../rig/deployment";
 import { findRelease, installPackage } from "../../rig/release";
-import { skipWithout } from "../support/shared";
-import { requireTool } from "../support/tools";
+import { skipWithout } from "../helpers/shared";
+import { requireTool } from "../helpers/tools";
 
 /** Gives the enclosing suite the folder of a release, built on first use. */
 export function useRelease(commit: string) {

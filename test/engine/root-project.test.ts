@@ -4,8 +4,8 @@ import path from "node:path";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { createDeployment, layOutAsClone } from "../../rig/deployment";
 import { checkout } from "../../rig/engine/stack";
-import { skipWithout } from "../support/shared";
-import { requireTool } from "../support/tools";
+import { skipWithout } from "../helpers/shared";
+import { requireTool } from "../helpers/tools";
 import { succeeded } from "./support";
 
 describe("the root project, laid out as in a clone", function () {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { joinTokenOf, unwrapped } from "../../rig/cluster/boot-data";
-import { azureCluster, patched } from "../support/clusters";
+import { azureCluster, patched } from "../helpers/clusters";
 import { succeeded, useDeployment } from "./support";
 
 const password = "Correct-h0rse-battery";

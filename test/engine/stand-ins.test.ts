@@ -9,7 +9,7 @@ import { callApi } from "../../rig/cluster/client";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { PartialFailure } from "../../rig/providers/provider";
 import { tlsProvider } from "../../rig/providers/tls";
-import { patched, sshKey } from "../support/clusters";
+import { patched, sshKey } from "../helpers/clusters";
 
 const base64 = (text) => Buffer.from(text).toString("base64");
 const inGroup = { resourceGroupName: "group", location: "westeurope" };

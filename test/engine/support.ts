@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { clusterFile, createDeployment } from "../../rig/deployment";
-import { skipWithout } from "../support/shared";
-import { requireTool } from "../support/tools";
+import { skipWithout } from "../helpers/shared";
+import { requireTool } from "../helpers/tools";
 
 let described = false;
 

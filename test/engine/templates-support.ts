@@ -6,9 +6,9 @@ import { parse } from "yaml";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { createClouds, createStack } from "../../rig/deployment";
 import { checkout } from "../../rig/engine/stack";
-import { sshKey } from "../support/clusters";
-import { skipWithout } from "../support/shared";
-import { requireTool } from "../support/tools";
+import { sshKey } from "../helpers/clusters";
+import { skipWithout } from "../helpers/shared";
+import { requireTool } from "../helpers/tools";
 import { succeeded } from "./support";
 
 const examples = path.join(checkout, "examples");

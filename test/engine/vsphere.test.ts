@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { guestSetupOf, joinTokenOf, unwrapped } from "../../rig/cluster/boot-data";
-import { patched, vsphereCluster } from "../support/clusters";
-import { slowInEngine as slow } from "../support/quick";
+import { patched, vsphereCluster } from "../helpers/clusters";
+import { slowInEngine as slow } from "../helpers/quick";
 import { errorsOf, readyNodes, succeeded, useDeployment } from "./support";
 
 const config = {

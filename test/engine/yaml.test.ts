@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
 import { checkout } from "../../rig/engine/stack";
-import { patched, sshKey, vsphereCluster } from "../support/clusters";
+import { patched, sshKey, vsphereCluster } from "../helpers/clusters";
 import { errorsOf, readyNodes, succeeded } from "./support";
 import { answers, useTemplate } from "./templates-support";
 

@@ -1,4 +1,4 @@
-import { azureCluster, patched, vsphereCluster } from "../support/clusters";
+import { azureCluster, patched, vsphereCluster } from "../helpers/clusters";
 
 const sizes = { pools: { lin: { count: 1 }, win: { count: 1 } } };
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { tables } from "../../src/kubelet/tables";
-import { patched, seeded } from "../support/clusters";
+import { patched, seeded } from "../helpers/clusters";
 import { accepted, resolve } from "./resolve";
 
 const some = (fields) => fc.record(fields, { requiredKeys: [], noNullPrototype: true });

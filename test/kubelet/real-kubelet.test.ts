@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
 import { testedReleases } from "../../rig/releases";
-import { renderNode } from "../support/node-files";
+import { renderNode } from "../helpers/node-files";
 import { toYaml } from "../../src/bootstrap/encoding";
 import { forNode, supportedMinors } from "../../src/kubelet";
 import { tables } from "../../src/kubelet/tables";
 import { minorOf } from "../../src/support/versions";
 import { nodePaths } from "../../src/support/node-paths";
-import { patched, planOf } from "../support/clusters";
-import { gatesIn, lockedIn, tabledGates } from "../support/gates";
-import { runOnNode, useNodeRoots } from "../support/node-root";
-import { requireTool } from "../support/tools";
+import { patched, planOf } from "../helpers/clusters";
+import { gatesIn, lockedIn, tabledGates } from "../helpers/gates";
+import { runOnNode, useNodeRoots } from "../helpers/node-root";
+import { requireTool } from "../helpers/tools";
 import { borderline } from "./borderline";
 import { accepted, resolve } from "./resolve";
 

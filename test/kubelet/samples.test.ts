@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { needsSharedData, sharedData } from "../support/shared";
+import { needsSharedData, sharedData } from "../helpers/shared";
 import { accepted, resolve } from "./resolve";
 
 const samples = () => JSON.parse(fs.readFileSync(path.join(sharedData, "kubelet-samples.json"), "utf8"));

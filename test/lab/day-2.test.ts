@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { clusterFile } from "../../rig/deployment";
 import { until } from "../../rig/until";
 import { errorsOf, succeeded } from "../engine/support";
-import { slowInLab as slow } from "../support/quick";
+import { slowInLab as slow } from "../helpers/quick";
 import { command, deployWeb, restoreBackup, watchWeb } from "./day-2-support";
 import { labCluster, labSettings, useLab } from "./support";
 

@@ -4,9 +4,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { placeholderFacts } from "../../src/bootstrap";
-import { renderNode, settingsFiles } from "../support/node-files";
+import { renderNode, settingsFiles } from "../helpers/node-files";
 import { checkCluster } from "../../src/platforms";
-import { azureCluster, vsphereCluster } from "../support/clusters";
+import { azureCluster, vsphereCluster } from "../helpers/clusters";
 
 const off = { enabled: false };
 const cloudless = { addons: { cloudController: off, diskCsi: off } };

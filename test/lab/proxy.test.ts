@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { createAuthority, openProxy } from "../../rig/lab/company";
 import { checkCluster } from "../../src/platforms";
-import { linuxTask } from "../support/node-files";
+import { linuxTask } from "../helpers/node-files";
 import { companionsOf } from "../../src/plan/versions";
 import { errorsOf, succeeded } from "../engine/support";
-import { patched } from "../support/clusters";
+import { patched } from "../helpers/clusters";
 import { exposuresOf, labCluster, useLab } from "./support";
 
 const [master, agent] = ["lab-master-0", "lab-lin-0"];

@@ -7,9 +7,9 @@ import { until } from "../../rig/until";
 import { checkCluster } from "../../src/platforms";
 import { cli } from "../cli/command";
 import { errorsOf, succeeded } from "../engine/support";
-import { patched, sshKey, vsphereCluster } from "../support/clusters";
-import { slowInLab as slow } from "../support/quick";
-import { needsSharedData, sharedData } from "../support/shared";
+import { patched, sshKey, vsphereCluster } from "../helpers/clusters";
+import { slowInLab as slow } from "../helpers/quick";
+import { needsSharedData, sharedData } from "../helpers/shared";
 import { runningJobs, watchRegistrations } from "./real-windows-support";
 import { labSettings, useLab } from "./support";
 

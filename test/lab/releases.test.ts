@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { newest } from "../../rig/lab/assets";
 import { until } from "../../rig/until";
 import { succeeded } from "../engine/support";
-import { slowInLab as slow } from "../support/quick";
+import { slowInLab as slow } from "../helpers/quick";
 import { restoreBackup } from "./day-2-support";
 import { labCluster, toolboxPod, useLab } from "./support";
 

@@ -8,7 +8,7 @@ import { Lab } from "../../rig/lab/lab";
 import { bridge } from "../../rig/lab/node";
 import { findPulumi, findTool, hasKubernetesProvider } from "../../rig/tools";
 import { until } from "../../rig/until";
-import { azureCluster, patched } from "../support/clusters";
+import { azureCluster, patched } from "../helpers/clusters";
 
 const off = { enabled: false };
 

@@ -10,8 +10,8 @@ import { until } from "../../rig/until";
 import { cli } from "../cli/command";
 import { createPoolStack } from "../engine/node-pool-support";
 import { errorsOf, succeeded } from "../engine/support";
-import { patched, sshKey, vsphereCluster, vsphereNodePool } from "../support/clusters";
-import { slowInLab as slow } from "../support/quick";
+import { patched, sshKey, vsphereCluster, vsphereNodePool } from "../helpers/clusters";
+import { slowInLab as slow } from "../helpers/quick";
 import { exposuresOf, labSettings, useLab } from "./support";
 
 const [master, agent, vip] = ["lab-master-0", "lab-lin-0", "192.0.2.5"];

@@ -3,8 +3,8 @@ import { X509Certificate } from "node:crypto";
 import fs from "node:fs";
 import { createAuthority } from "../../rig/windows/event-sink";
 import { startProxy } from "../../rig/windows/proxy";
-import { renderNode } from "../support/node-files";
-import { patched } from "../support/clusters";
+import { renderNode } from "../helpers/node-files";
+import { patched } from "../helpers/clusters";
 import {
   azureVm,
   commandOf,

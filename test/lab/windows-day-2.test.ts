@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { archiveOf, sha256 } from "../../rig/windows/mirror";
-import { windowsTask } from "../support/node-files";
-import { sshKey } from "../support/clusters";
-import { slowInLab as slow } from "../support/quick";
+import { windowsTask } from "../helpers/node-files";
+import { sshKey } from "../helpers/clusters";
+import { slowInLab as slow } from "../helpers/quick";
 import {
   azureVm,
   calicoStubs,

@@ -4,13 +4,13 @@ import path from "node:path";
 import { createAuthority, startEventSink } from "../../rig/windows/event-sink";
 import { WindowsMachine } from "../../rig/windows/machine";
 import { sha256, startMirror } from "../../rig/windows/mirror";
-import { bootFiles, setupBundle } from "../support/node-files";
+import { bootFiles, setupBundle } from "../helpers/node-files";
 import { setupSecretOf } from "../../src/bootstrap/types";
 import { windowsLauncher } from "../../src/bootstrap/windows-node";
-import { windowsTask } from "../support/node-files";
+import { windowsTask } from "../helpers/node-files";
 import { DomainOffer } from "../../src/lifecycle/domain-offer";
-import { planOf } from "../support/clusters";
-import { slowInLab as slow } from "../support/quick";
+import { planOf } from "../helpers/clusters";
+import { slowInLab as slow } from "../helpers/quick";
 import { calicoStubs, succeeded, token, moduleLogging, runContainer, runScheduler, STARTED } from "./windows-support";
 
 const account = { username: "CORP\\node-joiner", password: "j0in-the-d0main \"pa$$' é’日本 %OS% `#\\" };

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { archiveOf, sha256 } from "../../rig/windows/mirror";
 import { runCommandScript } from "../../src/platforms/azure/bootstrap";
-import { slowInLab as slow } from "../support/quick";
+import { slowInLab as slow } from "../helpers/quick";
 import {
   assertNoSecret,
   azureVm,

@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { WindowsMachine } from "../../rig/windows/machine";
 import { sha256, startMirror } from "../../rig/windows/mirror";
-import { bootSettings, setupBundle } from "../support/node-files";
+import { bootSettings, setupBundle } from "../helpers/node-files";
 import { customData } from "../../src/platforms/azure/bootstrap";
 import { setupSecretOf } from "../../src/bootstrap/types";
 import { windowsBundle, windowsLauncher } from "../../src/bootstrap/windows-node";
-import { windowsTask } from "../support/node-files";
-import { patched, planOf } from "../support/clusters";
+import { windowsTask } from "../helpers/node-files";
+import { patched, planOf } from "../helpers/clusters";
 
 export const token = "abcdef.0123456789abcdef";
 export const signature = "signature-of-a-private-url";

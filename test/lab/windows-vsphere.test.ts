@@ -8,7 +8,7 @@ import { createAuthority, startEventSink } from "../../rig/windows/event-sink";
 import { WindowsMachine } from "../../rig/windows/machine";
 import { sha256, startMirror } from "../../rig/windows/mirror";
 import { guestInfo } from "../../src/platforms/vsphere/bootstrap";
-import { planOf } from "../support/clusters";
+import { planOf } from "../helpers/clusters";
 import { joinTask, loaderTask, networkTask, offerSetup, servicesOf, succeeded, token } from "./windows-support";
 
 const guestTask = "hybrid-k8s-guest";

@@ -4,10 +4,10 @@ import fc from "fast-check";
 import { parse } from "yaml";
 import { createAuthority, startEventSink } from "../../rig/windows/event-sink";
 import { archiveOf } from "../../rig/windows/mirror";
-import { settingsFiles } from "../support/node-files";
+import { settingsFiles } from "../helpers/node-files";
 import { runCommandScript } from "../../src/platforms/azure/bootstrap";
 import { setupSecretOf } from "../../src/bootstrap/types";
-import { seeded, sshKey } from "../support/clusters";
+import { seeded, sshKey } from "../helpers/clusters";
 import {
   assertNoSecret,
   azureVm,

@@ -6,7 +6,7 @@ import { createKey, createRequest, signRequest } from "../../rig/providers/certi
 import { until } from "../../rig/until";
 import { checkCluster } from "../../src/platforms";
 import { member } from "../../src/cluster/provider/member";
-import { vsphereCluster } from "../support/clusters";
+import { vsphereCluster } from "../helpers/clusters";
 
 const address = "127.0.0.71";
 const uuid = "4225E7AE-33A1-BC37-CF59-B65856AD2B99";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { changesRuntime, refusalsOf } from "../../src/plan/changes";
 import { compareVersions } from "../../src/support/versions";
-import { patched, planOf } from "../support/clusters";
+import { patched, planOf } from "../helpers/clusters";
 
 const master = { pool: "controlPlane", isMaster: true, generation: "a" };
 const agent = { pool: "lin", isMaster: false, generation: "a" };

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { compatibility, describeRange } from "../../src/plan/compatibility";
 import { platforms } from "../../src/platforms";
-import { azureCluster, errorsOf, vsphereCluster, warningsOf } from "../support/clusters";
+import { azureCluster, errorsOf, vsphereCluster, warningsOf } from "../helpers/clusters";
 
 const on2025 = { pools: { win: { windowsVersion: "2025" } } };
 

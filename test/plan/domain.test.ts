@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { renderNode } from "../support/node-files";
+import { renderNode } from "../helpers/node-files";
 import { checkCluster } from "../../src/platforms";
 import { domainSettings } from "../../src/bootstrap/domain";
 import { checkNodePool } from "../../src/bootstrap/check-cluster";
 import { defaultPrefix } from "../../src/plan/names";
 import { planMachine } from "../../src/plan/outline";
 import { azure as azurePlatform } from "../../src/platforms/azure";
-import { azureCluster, azureNodePool, errorsOf, vsphereCluster } from "../support/clusters";
+import { azureCluster, azureNodePool, errorsOf, vsphereCluster } from "../helpers/clusters";
 
 const domain = { name: "corp.example", username: "CORP\\joiner", password: "j0in-the-d0main" };
 const inDomain = (patch = {}) => ({ pools: { win: { domain: { ...domain, ...patch } } } });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { planOf, seeded } from "../support/clusters";
+import { planOf, seeded } from "../helpers/clusters";
 
 const first = (plan, pool) => plan.nodes.find((node) => node.pool === pool);
 const namesIn = (plan, pool) => plan.nodes.filter((node) => node.pool === pool).map(({ name }) => name);

@@ -5,7 +5,7 @@ import Ajv from "ajv";
 import { parse } from "yaml";
 import schema from "../../cluster.schema.json";
 import { root } from "../cli/command";
-import { azureCluster, errorsOf, vsphereCluster } from "../support/clusters";
+import { azureCluster, errorsOf, vsphereCluster } from "../helpers/clusters";
 
 describe("the JSON Schema of cluster files", () => {
   let accepts;

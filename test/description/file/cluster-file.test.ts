@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { loadClusterFile } from "../../../src/platforms/cluster-file";
-import { azureCluster } from "../../support/clusters";
+import { azureCluster } from "../../helpers/clusters";
 import { save } from "./files";
 
 const withPassword = (windowsPassword) => save(azureCluster({ admin: { windowsPassword } }));

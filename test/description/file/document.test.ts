@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { InvalidFileError, readClusterFile } from "../../../src/description/file";
 import { readDocument } from "../../../src/description/file/document";
 import { platforms } from "../../../src/platforms";
-import { seeded } from "../../support/clusters";
+import { seeded } from "../../helpers/clusters";
 import { newFolder, save } from "./files";
 
 const readFile = (file) => readClusterFile(file, platforms, (value) => ({ value, warnings: [] })).checked.value;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { readText } from "../../../src/description/file/text";
-import { seeded } from "../../support/clusters";
+import { seeded } from "../../helpers/clusters";
 import { save } from "./files";
 
 const encoders = {

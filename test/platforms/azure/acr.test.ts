@@ -8,12 +8,12 @@ import path from "node:path";
 import { parse } from "yaml";
 import { testedReleases } from "../../../rig/releases";
 import { placeholderFacts } from "../../../src/bootstrap";
-import { renderNode, settingsFiles } from "../../support/node-files";
+import { renderNode, settingsFiles } from "../../helpers/node-files";
 import { checkNodePool } from "../../../src/bootstrap/check-cluster";
 import { azure as azurePlatform } from "../../../src/platforms/azure";
-import { azureCluster, azureNodePool, errorsOf, patched, planOf, warningsOf } from "../../support/clusters";
-import { skipWithout } from "../../support/shared";
-import { requireTool } from "../../support/tools";
+import { azureCluster, azureNodePool, errorsOf, patched, planOf, warningsOf } from "../../helpers/clusters";
+import { skipWithout } from "../../helpers/shared";
+import { requireTool } from "../../helpers/tools";
 
 const providers = "/subscriptions/0/resourceGroups/shared/providers";
 const registry = `${providers}/Microsoft.ContainerRegistry/registries/apps`;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { AzureCluster } from "../../../src";
 import { register } from "../../addons/support";
-import { plannedAzureResources } from "../../support/arm-plan";
-import { azureCluster } from "../../support/clusters";
+import { plannedAzureResources } from "../../helpers/arm-plan";
+import { azureCluster } from "../../helpers/clusters";
 
 const subnetId = "/subscriptions/s/resourceGroups/net/providers/Microsoft.Network/virtualNetworks/hub/subnets/k8s";
 

@@ -9,7 +9,7 @@ import { calicoCharts } from "../../../src/addons/calico";
 import { createVSphereAddons } from "../../../src/platforms/vsphere/resources/addons";
 import { cloudControllerFiles, diskCsiFiles } from "../../../src/platforms/vsphere/resources/driver-config";
 import { addonContext, loneMaster, ofKind, one, registerAddons, taints, tolerates } from "../../addons/support";
-import { errorsOf, seeded, vsphereCluster } from "../../support/clusters";
+import { errorsOf, seeded, vsphereCluster } from "../../helpers/clusters";
 
 const contextOf = (patch = {}) => addonContext(patch, vsphereCluster);
 const addons = (patch = {}) => registerAddons((opts) => createVSphereAddons("east", contextOf(patch), opts));

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { checkCluster } from "../../../src/platforms";
 import { claimInVCenter } from "../../../src/platforms/vsphere/resources/claims";
 import { vsphere as vspherePlatform } from "../../../src/platforms/vsphere";
-import { patched, vsphereCluster } from "../../support/clusters";
+import { patched, vsphereCluster } from "../../helpers/clusters";
 
 const startRun = () =>
   pulumi.runtime.setMocks({

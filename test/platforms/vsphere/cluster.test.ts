@@ -7,8 +7,8 @@ import { checkLookup, checkResource } from "../../../rig/vsphere/schema";
 import { VCenter } from "../../../rig/vsphere/vcenter";
 import { VSphereCluster } from "../../../src/platforms/vsphere/cluster";
 import { explainTemplate } from "../../../src/platforms/vsphere/resources/hardware";
-import { vsphereCluster } from "../../support/clusters";
-import { needsSharedData } from "../../support/shared";
+import { vsphereCluster } from "../../helpers/clusters";
+import { needsSharedData } from "../../helpers/shared";
 
 const VM = "vsphere:index/virtualMachine:VirtualMachine";
 
@@ -142,7 +142,7 @@ describe("VSphereCluster", () => {
     const script = `
       const pulumi = require("@pulumi/pulumi");
       const { AzureCluster, VSphereCluster } = require("./src");
-      const { azureCluster, vsphereCluster } = require("./test/support/clusters");
+      const { azureCluster, vsphereCluster } = require("./test/helpers/clusters");
       const isLoaded = () => Object.keys(require.cache).some((file) => file.includes("azure-native"));
       pulumi.runtime.setMocks({ newResource: () => ({ state: {} }), call: () => ({}) }, "test", "test", true).then(() => {
         new VSphereCluster("a", vsphereCluster());

@@ -5,7 +5,7 @@ import { checkCluster, platforms } from "../../../src/platforms";
 import { readClusterFile } from "../../../src/description/file";
 import { azure as azurePlatform } from "../../../src/platforms/azure";
 import { vsphere as vspherePlatform } from "../../../src/platforms/vsphere";
-import { azureCluster, errorsOf, vsphereCluster, warningsOf } from "../../support/clusters";
+import { azureCluster, errorsOf, vsphereCluster, warningsOf } from "../../helpers/clusters";
 import { save } from "../../description/file/files";
 
 const block = (vsphere) => ({ vsphere });

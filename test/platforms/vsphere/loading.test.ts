@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { root } from "../../cli/command";
-import { azureCluster, vsphereCluster } from "../../support/clusters";
+import { azureCluster, vsphereCluster } from "../../helpers/clusters";
 
 const program = `
   const [component, args] = JSON.parse(process.argv[1]);

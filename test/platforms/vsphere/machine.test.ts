@@ -7,7 +7,7 @@ import { guestInfo } from "../../../src/platforms/vsphere/bootstrap";
 import { checkNodePool } from "../../../src/bootstrap/check-cluster";
 import { planVSphereMachine } from "../../../src/platforms/vsphere/plan/machine";
 import { vsphere as vspherePlatform } from "../../../src/platforms/vsphere";
-import { errorsOf, seeded, vsphereCluster, vsphereNodePool } from "../../support/clusters";
+import { errorsOf, seeded, vsphereCluster, vsphereNodePool } from "../../helpers/clusters";
 
 const zone = (number) => ({
   computeCluster: `cluster${number}`,
