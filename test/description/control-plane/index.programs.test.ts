@@ -1,17 +1,17 @@
 import assert from "node:assert/strict";
-import { releases, testedReleases } from "../../rig/releases";
-import { flagsIn, pluginsIn } from "../../scripts/control-plane-help";
-import { programConfiguration } from "../../src/bootstrap/control-plane-programs";
-import { supportedMinors, Table } from "../../src/kubelet/tables";
-import plugins from "../../src/description/control-plane/tables/admission-plugins.json";
-import apiServer from "../../src/description/control-plane/tables/kube-apiserver.json";
-import controllerManager from "../../src/description/control-plane/tables/kube-controller-manager.json";
-import scheduler from "../../src/description/control-plane/tables/kube-scheduler.json";
-import { minorOf } from "../../src/support/versions";
-import { planOf } from "../helpers/clusters";
-import { gatesIn, lockedIn, tabledGates } from "../helpers/gates";
-import { runOnNode, useNodeRoots } from "../helpers/node-root";
-import { requireTool } from "../helpers/tools";
+import { releases, testedReleases } from "../../../rig/releases";
+import { flagsIn, pluginsIn } from "../../../scripts/control-plane-help";
+import { programConfiguration } from "../../../src/bootstrap/control-plane-programs";
+import { supportedMinors, Table } from "../../../src/kubelet/tables";
+import plugins from "../../../src/description/control-plane/tables/admission-plugins.json";
+import apiServer from "../../../src/description/control-plane/tables/kube-apiserver.json";
+import controllerManager from "../../../src/description/control-plane/tables/kube-controller-manager.json";
+import scheduler from "../../../src/description/control-plane/tables/kube-scheduler.json";
+import { minorOf } from "../../../src/support/versions";
+import { planOf } from "../../helpers/clusters";
+import { gatesIn, lockedIn, tabledGates } from "../../helpers/gates";
+import { runOnNode, useNodeRoots } from "../../helpers/node-root";
+import { requireTool } from "../../helpers/tools";
 
 const programs = [
   ["kube-apiserver", "apiServer", apiServer],

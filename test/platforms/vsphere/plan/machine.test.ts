@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { filesOf, metadataOf } from "../../../rig/vsphere/guest-info";
-import { placeholderFacts } from "../../../src/bootstrap";
-import { checkCluster } from "../../../src/platforms";
-import { guestInfo } from "../../../src/platforms/vsphere/bootstrap";
-import { checkNodePool } from "../../../src/bootstrap/check-cluster";
-import { planVSphereMachine } from "../../../src/platforms/vsphere/plan/machine";
-import { vsphere as vspherePlatform } from "../../../src/platforms/vsphere";
-import { errorsOf, seeded, vsphereCluster, vsphereNodePool } from "../../helpers/clusters";
+import { filesOf, metadataOf } from "../../../../rig/vsphere/guest-info";
+import { placeholderFacts } from "../../../../src/bootstrap";
+import { checkCluster } from "../../../../src/platforms";
+import { guestInfo } from "../../../../src/platforms/vsphere/bootstrap";
+import { checkNodePool } from "../../../../src/bootstrap/check-cluster";
+import { planVSphereMachine } from "../../../../src/platforms/vsphere/plan/machine";
+import { vsphere as vspherePlatform } from "../../../../src/platforms/vsphere";
+import { errorsOf, seeded, vsphereCluster, vsphereNodePool } from "../../../helpers/clusters";
 
 const zone = (number) => ({
   computeCluster: `cluster${number}`,

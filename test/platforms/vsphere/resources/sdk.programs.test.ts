@@ -8,7 +8,7 @@ const lookups = `Datacenter ComputeCluster ResourcePool Datastore Network Folder
 const program = `
   import type * as pulumi from "@pulumi/pulumi";
   import type * as real from "@pulumi/vsphere";
-  import type * as ours from "../../../src/platforms/vsphere/resources/sdk";
+  import type * as ours from "../../../../src/platforms/vsphere/resources/sdk";
   type Fits<A extends B & Record<Exclude<keyof A, keyof B>, never>, B> = A;
   type State = ours.VirtualMachineState;
   export type Checks = [

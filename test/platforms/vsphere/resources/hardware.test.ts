@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { explainTemplate } from "../../../src/platforms/vsphere/resources/hardware";
+import { explainTemplate } from "../../../../src/platforms/vsphere/resources/hardware";
 
 describe("a template's disks", () => {
   const explain = (...units) =>

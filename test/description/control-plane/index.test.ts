@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { createAuthority } from "../../rig/lab/company";
-import { checkCluster } from "../../src/platforms";
-import { refusalsOf } from "../../src/plan/changes";
-import { fixedValuesOf } from "../../src/plan/outline";
-import { azureCluster, errorsOf, planOf, warningsOf } from "../helpers/clusters";
+import { createAuthority } from "../../../rig/lab/company";
+import { checkCluster } from "../../../src/platforms";
+import { refusalsOf } from "../../../src/plan/changes";
+import { fixedValuesOf } from "../../../src/plan/outline";
+import { azureCluster, errorsOf, planOf, warningsOf } from "../../helpers/clusters";
 
 const errorsWith = (controlPlane, more = {}) => errorsOf(azureCluster({ controlPlane, ...more })).join("\n");
 const oidc = { issuerUrl: "https://login.corp.example/realm", clientId: "kubectl" };

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
-import { checkCluster } from "../../../src/platforms";
-import { claimInVCenter } from "../../../src/platforms/vsphere/resources/claims";
-import { vsphere as vspherePlatform } from "../../../src/platforms/vsphere";
-import { patched, vsphereCluster } from "../../helpers/clusters";
+import { checkCluster } from "../../../../src/platforms";
+import { claimInVCenter } from "../../../../src/platforms/vsphere/resources/claims";
+import { vsphere as vspherePlatform } from "../../../../src/platforms/vsphere";
+import { patched, vsphereCluster } from "../../../helpers/clusters";
 
 const startRun = () =>
   pulumi.runtime.setMocks({

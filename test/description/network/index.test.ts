@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { BlockList } from "node:net";
 import fc from "fast-check";
-import { checkCluster } from "../../src/platforms";
-import { azureCluster, errorsOf, seeded } from "../helpers/clusters";
+import { checkCluster } from "../../../src/platforms";
+import { azureCluster, errorsOf, seeded } from "../../helpers/clusters";
 
 const range = (shortest, longest) =>
   fc.tuple(fc.nat(2 ** 22 - 1), fc.integer({ min: shortest, max: longest })).map(([offset, length]) => {

@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
-import { createAzureAddons } from "../../../src/platforms/azure/resources/addons";
-import { supportedMinors } from "../../../src/kubelet";
-import { addonContext, loneMaster, ofKind, one, registerAddons, taints, tolerates } from "../../addons/support";
+import { createAzureAddons } from "../../../../src/platforms/azure/resources/addons";
+import { supportedMinors } from "../../../../src/kubelet";
+import { addonContext, loneMaster, ofKind, one, registerAddons, taints, tolerates } from "../../../addons/support";
 
 const cloud = () => ({
   cloud: "AzurePublicCloud",

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { armProblems, kindsWithoutSchema, kindsWithSchema } from "../../helpers/arm";
-import { plannedAzureResources } from "../../helpers/arm-plan";
-import { azureCluster } from "../../helpers/clusters";
-import { needsSharedData } from "../../helpers/shared";
+import { armProblems, kindsWithoutSchema, kindsWithSchema } from "../../../helpers/arm";
+import { plannedAzureResources } from "../../../helpers/arm-plan";
+import { azureCluster } from "../../../helpers/clusters";
+import { needsSharedData } from "../../../helpers/shared";
 
 const group = "/subscriptions/00000000-0000-4000-8000-000000000001/resourceGroups/shared";
 const subnetId = `${group}/providers/Microsoft.Network/virtualNetworks/corp/subnets/nodes`;

@@ -5,11 +5,11 @@ import { execFileSync } from "node:child_process";
 import { BlockList } from "node:net";
 import { rootCertificates } from "node:tls";
 import { parse } from "yaml";
-import { calicoCharts } from "../../../src/addons/calico";
-import { createVSphereAddons } from "../../../src/platforms/vsphere/resources/addons";
-import { cloudControllerFiles, diskCsiFiles } from "../../../src/platforms/vsphere/resources/driver-config";
-import { addonContext, loneMaster, ofKind, one, registerAddons, taints, tolerates } from "../../addons/support";
-import { errorsOf, seeded, vsphereCluster } from "../../helpers/clusters";
+import { calicoCharts } from "../../../../src/addons/calico";
+import { createVSphereAddons } from "../../../../src/platforms/vsphere/resources/addons";
+import { cloudControllerFiles, diskCsiFiles } from "../../../../src/platforms/vsphere/resources/driver-config";
+import { addonContext, loneMaster, ofKind, one, registerAddons, taints, tolerates } from "../../../addons/support";
+import { errorsOf, seeded, vsphereCluster } from "../../../helpers/clusters";
 
 const contextOf = (patch = {}) => addonContext(patch, vsphereCluster);
 const addons = (patch = {}) => registerAddons((opts) => createVSphereAddons("east", contextOf(patch), opts));

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { rootCertificates } from "node:tls";
-import { checkCluster, platforms } from "../../../src/platforms";
-import { readClusterFile } from "../../../src/description/file";
-import { azure as azurePlatform } from "../../../src/platforms/azure";
-import { vsphere as vspherePlatform } from "../../../src/platforms/vsphere";
-import { azureCluster, errorsOf, vsphereCluster, warningsOf } from "../../helpers/clusters";
-import { save } from "../../description/file/files";
+import { checkCluster, platforms } from "../../../../src/platforms";
+import { readClusterFile } from "../../../../src/description/file";
+import { azure as azurePlatform } from "../../../../src/platforms/azure";
+import { vsphere as vspherePlatform } from "../../../../src/platforms/vsphere";
+import { azureCluster, errorsOf, vsphereCluster, warningsOf } from "../../../helpers/clusters";
+import { save } from "../../../description/file/files";
 
 const block = (vsphere) => ({ vsphere });
 const win = (fields) => ({ pools: { win: fields } });

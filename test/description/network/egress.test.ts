@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { createAuthority } from "../../rig/lab/company";
-import { azureCluster, errorsOf, planOf, warningsOf } from "../helpers/clusters";
+import { createAuthority } from "../../../rig/lab/company";
+import { azureCluster, errorsOf, planOf, warningsOf } from "../../helpers/clusters";
 
 const http = "http://proxy.corp.example:3128";
 

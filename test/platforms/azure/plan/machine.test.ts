@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { defaultImage } from "../../../src/platforms/azure/plan/machine";
+import { defaultImage } from "../../../../src/platforms/azure/plan/machine";
 
 describe("the default Azure image", () => {
   const skus = (vmSize) => [undefined, "2022"].map((windowsVersion) => defaultImage({ vmSize, windowsVersion }).sku);
