@@ -2,60 +2,13 @@ import assert from "node:assert/strict";
 import semver from "semver";
 import { apiServerReleases } from "../../rig/releases";
 import { until } from "../../rig/until";
-import { createAddons } from "../../src/addons";
-import { errorsOf, azureCluster } from "../helpers/clusters";
+import { addons, web, withGmsa } from "./admission-support";
 import { ownObjects, useApiServer } from "./api-server";
-import { addonContext, ofKind, one, registerAddons, taints, tolerates } from "./support";
-
-const addons = (patch = {}) => registerAddons((opts) => createAddons("demo", addonContext(patch), opts));
-
-const web = {
-  account: "WebApp01$",
-  domain: "Corp.Example",
-  netbiosName: "CORP",
-  guid: "244818ae-87ac-4fcd-92ec-e79e5252348a",
-  sid: "S-1-5-21-2126449477-2524075714-3094792973",
-  serviceAccounts: ["billing/web"],
-};
-const withGmsa = { addons: { gmsa: { enabled: true, credentialSpecs: { web } } } };
+import { taints } from "./support";
 
 const podSpec = (fields) => ({ containers: [{ name: "main", image: "app" }], ...fields });
 const pod = (fields) => ({ apiVersion: "v1", kind: "Pod", metadata: { name: "p" }, spec: podSpec(fields) });
 const on = (name, selected?) => ({ os: { name }, ...(selected && { nodeSelector: { "kubernetes.io/os": selected } }) });
-
-describe("the admission add-ons", () => {
-  it("derive a selector from 1.36 only, and can be turned off", async () => {
-    const kinds = async (patch) =>
-      (await addons(patch)).map(({ inputs }) => inputs.kind).filter((kind) => /Policy$/.test(kind));
-    assert.deepEqual(await kinds({ kubernetesVersion: "1.35.1" }), ["ValidatingAdmissionPolicy"]);
-    assert.deepEqual((await kinds({ kubernetesVersion: "1.36.1" })).sort(), [
-      "MutatingAdmissionPolicy",
-      "ValidatingAdmissionPolicy",
-    ]);
-    const osPolicies = { refuseMismatch: false, deriveSelector: false };
-    assert.deepEqual(await kinds({ kubernetesVersion: "1.36.1", addons: { osPolicies } }), []);
-    assert.match(
-      errorsOf(azureCluster({ addons: { osPolicies: { deriveSelector: true } } })).join(),
-      /deriveSelector: .* from 1\.36/,
-    );
-  });
-
-  it("install gMSA only on request, and refuse a spec without it or with an account's SID", async () => {
-    assert.deepEqual(ofKind(await addons(), "CustomResourceDefinition"), []);
-    const errors = (gmsa) => errorsOf(azureCluster({ addons: { gmsa } })).join();
-    assert.match(errors({ credentialSpecs: { web } }), /^addons\.gmsa\.enabled: /);
-    assert.match(errors({ enabled: true, credentialSpecs: { web: { ...web, sid: `${web.sid}-1104` } } }), /web\.sid: /);
-  });
-
-  it("run the gMSA webhook on a lone master", async () => {
-    const { replicas, template } = one(
-      await addons({ ...withGmsa, controlPlane: { count: 1 }, pools: { lin: null } }),
-      "Deployment",
-      "gmsa-webhook",
-    ).inputs.spec;
-    assert.ok(replicas === 1 && tolerates(template.spec.tolerations, taints.controlPlane));
-  });
-});
 
 for (const kubernetesVersion of apiServerReleases) {
   describe(`admission on the real API server ${kubernetesVersion}`, function () {

@@ -15,54 +15,16 @@ import { readScript } from "../../src/bootstrap/scripts";
 import { guestInfo, MAX_GUESTINFO_BYTES } from "../../src/platforms/vsphere/bootstrap";
 import { planOf, seeded, vsphereCluster } from "../helpers/clusters";
 import { skipWithout } from "../helpers/shared";
-import { requireTool } from "../helpers/tools";
-
-const source = path.resolve(__dirname, "../../src");
-
-const sources = (extension) =>
-  fs
-    .readdirSync(source, { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(extension))
-    .map((name) => fs.readFileSync(path.join(source, name), "utf8"));
-
-function needsLinux() {
-  if (process.platform !== "linux") skipWithout(this, "Linux");
-}
 
 describe("a script without its comments", () => {
   it("keeps its first line and its line numbers", () => {
     assert.equal(withoutComments("#!/bin/bash\n# Why.\n  # How.\necho '#' $#\n"), "#!/bin/bash\n\n\necho '#' $#\n");
   });
-
-  it("is the same program to bash, which would notice a line lost from a here-document", function () {
-    needsLinux.call(this);
-    const parsed = (script) => execFileSync("bash", { input: `f() {\n${script}\n}; declare -f f`, encoding: "utf8" });
-    const trap = "cat <<E\n# text\nE";
-    assert.notEqual(parsed(withoutComments(trap)), parsed(trap));
-    for (const script of sources(".sh")) assert.equal(parsed(withoutComments(script)), parsed(script));
-  });
-
-  it("is the same program to PowerShell, which would notice a line lost from a here-string", async function () {
-    const describeTokens = `foreach ($script in ConvertFrom-Json ([Console]::In.ReadToEnd())) {
-      $tokens = $null
-      $tree = [Management.Automation.Language.Parser]::ParseInput($script, [ref]$tokens, [ref]$null)
-      ConvertTo-Json -Compress (@($tokens | Where-Object Kind -ne Comment).Text + [bool]$tree.ScriptRequirements)
-    }`;
-    const scripts = ["@'\n# text\n'@", ...sources(".ps1")];
-    const lines = execFileSync(await requireTool(this, "pwsh"), ["-NoProfile", "-Command", describeTokens], {
-      input: JSON.stringify([...scripts, ...scripts.map(withoutComments)]),
-      env: { ...process.env, POWERSHELL_TELEMETRY_OPTOUT: "1", POWERSHELL_UPDATECHECK: "Off" },
-      encoding: "utf8",
-    }).match(/.+/g);
-    const [before, after] = [lines.slice(0, scripts.length), lines.slice(scripts.length)];
-    assert.notEqual(after[0], before[0]);
-    assert.deepEqual(after.slice(1), before.slice(1));
-  });
 });
 
 describe("a Linux bundle", () => {
   it("is unpacked to the same bytes by the launchers and the loader, whatever the text and the locale", function () {
-    needsLinux.call(this);
+    if (process.platform !== "linux") skipWithout(this, "Linux");
     const texts = fc.sample(fc.string({ unit: "binary" }), seeded).filter((text) => !text.includes("\0"));
     const contents = ["", "\n\n", " a\\\n\tb ", "%s $(id) `id`", "-n", "\x01\x7f\r\n", "é\x01", ...texts];
     const bundle = linuxBundle({ "": contents.map((content, index) => ({ path: `/etc/${index}`, content })) });

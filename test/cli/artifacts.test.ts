@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { execFile, execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -7,7 +7,6 @@ import http from "node:http";
 import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
-import { testedReleases } from "../../rig/releases";
 import { createAddons } from "../../src/addons";
 import { checkCluster } from "../../src/platforms";
 import { withChecksums } from "../../src/cli/checksums";
@@ -18,16 +17,10 @@ import * as azure from "../../src/platforms/azure/plan/addons";
 import * as vsphere from "../../src/platforms/vsphere/plan/addons";
 import { addonContext, ofKind, registerAddons } from "../addons/support";
 import { azureCluster, planOf, vsphereCluster } from "../helpers/clusters";
-import { requireTool } from "../helpers/tools";
+import { listed, namesOf } from "./artifacts-support";
 import { root } from "./command";
 
 const digestOf = (text) => createHash("sha256").update(text).digest("hex");
-const namesOf = ({ images }) => images.map(({ image }) => image);
-
-function listed(patch, releases = []) {
-  const { spec } = checkCluster(azureCluster(patch));
-  return listArtifacts(spec, { releases, images: [] });
-}
 
 describe("hybrid-k8s artifacts", function () {
   this.timeout(120_000);
@@ -129,17 +122,6 @@ describe("hybrid-k8s artifacts", function () {
     ];
     await assert.rejects(withChecksums(files), /answered 404[^]*no digest of b[^]*no digest of c-1.tgz/);
   });
-
-  for (const kubernetesVersion of testedReleases) {
-    it(`lists the images that the real kubeadm ${kubernetesVersion} does`, async function () {
-      const kubeadm = await requireTool(this, `kubeadm@${kubernetesVersion}`);
-      const printed = execFileSync(kubeadm, ["config", "images", "list", "--kubernetes-version", kubernetesVersion]);
-      const artifacts = listed({ kubernetesVersion });
-      const coreDns = pinned.coreDnsImage(pinned.pinnedFor(pinned.coreDnsVersions, kubernetesVersion));
-      assert.deepEqual([...namesOf(artifacts), coreDns].sort(), String(printed).trim().split("\n").sort());
-      assert.deepEqual(artifacts.notes, []);
-    });
-  }
 
   it("doubts the etcd tag of a patch release that it does not know, until the user names one", () => {
     const kubernetesVersion = "1.34.99";

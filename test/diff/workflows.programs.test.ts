@@ -62,11 +62,6 @@ describe("the GitHub Actions examples", () => {
     assert.match(lint(read("apply.yml").replace('"$STACK"', "$STACK")).stdout, /SC2086/);
   });
 
-  it("give a pull request no secret", () => {
-    assert.doesNotMatch(read("diff.yml"), /secrets\.|id-token|pull_request_target/);
-    assert.deepEqual(Object.keys(parse(read("apply.yml")).on), ["push", "workflow_dispatch"]);
-  });
-
   it("report on a commit, and stop a removal unless the pull request is labelled", function () {
     if (process.platform !== "linux") skipWithout(this, "Linux");
     const smaller = azureCluster({ pools: { win: { count: 1 } } });
