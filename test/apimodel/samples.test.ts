@@ -38,16 +38,18 @@ describe("importing the public apimodels", () => {
   before(() => {
     const names = fs.readdirSync(path.join(sharedData, "apimodels")).filter((name) => name.endsWith(".json"));
     assert.ok(names.length > 30);
-    models = names.map((name) => [name, readJson("apimodels", name)]);
+    models = names
+      .map((name) => [name, readJson("apimodels", name)])
+      .map(([name, model]) => [name, model, importApimodel(model)]);
   });
 
   it("plans each to the same nodes, pool by pool", () => {
-    for (const [name, model] of models) {
+    for (const [name, model, outcome] of models) {
       const { masterProfile, agentPoolProfiles = [] } = model.properties;
       const expected = [{ ...masterProfile, name: "controlPlane" }, ...agentPoolProfiles].flatMap((pool) =>
         Array(pool.count).fill(`${pool.name} ${pool.osType?.toLowerCase() ?? "linux"} ${pool.vmSize}`),
       );
-      const { spec, plan } = checkCluster(filled(importApimodel(model).cluster));
+      const { spec, plan } = checkCluster(filled(outcome.cluster));
       const planned = plan.nodes.map(
         ({ pool, os }) => `${pool} ${os} ${(spec.pools[pool] ?? spec.controlPlane).vmSize}`,
       );
@@ -56,9 +58,9 @@ describe("importing the public apimodels", () => {
   });
 
   it("gives the same cluster whatever the case of the field names", () => {
-    for (const [name, model] of models) {
+    for (const [name, model, outcome] of models) {
       const shouted = JSON.parse(JSON.stringify(model).replace(/"\w+":/g, (key) => key.toUpperCase()));
-      assert.deepEqual(importApimodel(shouted).cluster, importApimodel(model).cluster, name);
+      assert.deepEqual(importApimodel(shouted).cluster, outcome.cluster, name);
     }
   });
 
@@ -66,8 +68,7 @@ describe("importing the public apimodels", () => {
   it("carries over or notes every value", () => {
     const silent = [];
     const tried = new Set();
-    for (const [name, model] of models) {
-      const outcome = importApimodel(model);
+    for (const [name, model, outcome] of models) {
       const leftOut = outcome.notes.filter(({ message }) => /left out|not carried over|default image/.test(message));
       for (const { keys, value } of leavesOf(model)) {
         if (value === "" || value === null || keys[0] === "apiVersion") continue;

@@ -65,9 +65,9 @@ describe("hybrid-k8s on a live cluster", function () {
   }
 
   async function cli(...args) {
-    const main = ["--require", "tsx/cjs", "--import", "tsx", path.join(root, "src/cli/main.ts")];
+    const main = path.join(root, "dist/cli/start.js");
     const env = { ...process.env, KUBECONFIG: kubeconfig };
-    const child = (state.child = spawn(process.execPath, [...main, ...args], { cwd: root, env }));
+    const child = (state.child = spawn(process.execPath, [main, ...args], { cwd: root, env }));
     const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
     return { stdout, stderr, status };
   }

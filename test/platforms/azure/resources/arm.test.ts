@@ -68,7 +68,8 @@ describe("Azure's resource schemas", function () {
   });
 
   it("cover every type of those clusters but the resource group", async () => {
-    const resources = (await Promise.all(Object.keys(clusters).map(planOf))).flat();
+    const resources = [];
+    for (const title of Object.keys(clusters)) resources.push(...(await planOf(title)));
     assert.deepEqual(new Set(resources.map(({ kind }) => kind)), new Set([...kindsWithSchema, ...kindsWithoutSchema]));
   });
 
