@@ -1,5 +1,6 @@
 // `npm run test:azure-controller [-- MOCHA ARGUMENTS]`. Installs its programs, then runs the suite with only loopback.
 import { spawnSync } from "node:child_process";
+import { filesOf } from "../suites";
 import { findTool } from "../tools";
 
 export const controllerTools = {
@@ -12,7 +13,7 @@ async function main(): Promise<void> {
   if (process.platform !== "linux" || process.getuid?.() !== 0) throw new Error("This test needs Linux and root.");
   for (const tool of ["pulumi", "helm", "etcd", "kubectl", ...Object.values(controllerTools)]) await findTool(tool);
   const options = ["--no-config", "--require=tsx/cjs", "--reporter=test/helpers/reporter.cjs", "--exit"];
-  const mocha = [require.resolve("mocha/bin/mocha.js"), ...options, "test/azure-controller/index.test.ts"];
+  const mocha = [require.resolve("mocha/bin/mocha.js"), ...options, ...filesOf("test:azure-controller")];
   const inside = ["sh", "-c", 'ip link set lo up && "$@"; exit', "sh", process.execPath, ...mocha];
   const namespaces = ["--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"];
   const { status } = spawnSync("unshare", [...namespaces, ...inside, ...process.argv.slice(2)], { stdio: "inherit" });

@@ -1,6 +1,6 @@
 // `npm run test:lab [-- MOCHA ARGUMENTS]`. Installs what the lab needs, then runs its suites with no way out to a network.
 import { spawnSync } from "node:child_process";
-import fs from "node:fs";
+import { mochaArguments } from "../suites";
 import { findPulumi } from "../tools";
 import { installWindowsRig } from "../windows/install";
 import { installAssets } from "./assets";
@@ -21,7 +21,6 @@ async function main(): Promise<number> {
 
   const given = process.argv.slice(2);
   if (given.includes("--install-only")) return 0;
-  const suites = given.some((argument) => fs.existsSync(argument)) ? [] : ["test/lab/*.test.ts"];
   const options = [
     "--no-config",
     "--require=tsx/cjs",
@@ -29,7 +28,12 @@ async function main(): Promise<number> {
     "--timeout=900000",
     "--exit",
   ];
-  const mocha = [process.execPath, require.resolve("mocha/bin/mocha.js"), ...options, ...suites, ...given];
+  const mocha = [
+    process.execPath,
+    require.resolve("mocha/bin/mocha.js"),
+    ...options,
+    ...mochaArguments("test:lab", given),
+  ];
   // Every process of the lab ends with the first one of its pid namespace.
   const namespaces = ["--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"];
   const env = { ...process.env, LAB_RUN: `hybrid-k8s-lab-${process.pid}` };
