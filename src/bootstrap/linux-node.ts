@@ -1,17 +1,10 @@
 import * as path from "node:path";
-import type { Role } from "../plan/types";
 import { gzip, toYaml } from "./encoding";
-import { readScript, scriptsIn } from "./scripts";
+import { scriptsIn } from "./scripts";
 import type { NodeFile } from "./types";
 
 /** The setup scripts and unit files: those of every Linux node, or those of a subfolder. */
 export const linuxScripts = (part = ""): readonly NodeFile[] => scriptsIn(`bootstrap/linux/${part}`, "linux");
-
-/** Bash that defines `launch`, which unpacks a bundle of files and runs a script. */
-export function linuxLauncher(role: Role): string {
-  const parts = role === "agent" ? ["launcher.sh"] : ["launcher.sh", "master/launcher.sh"];
-  return parts.map((name) => readScript(`bootstrap/linux/${name}`)).join("");
-}
 
 /** Files as a launcher unpacks them: each one's name, in the folder that it is listed for, and content, ended by NULs. */
 export function linuxBundle(folders: Readonly<Record<string, readonly NodeFile[]>>): string {

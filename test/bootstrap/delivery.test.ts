@@ -28,13 +28,17 @@ describe("a Linux bundle", () => {
     const texts = fc.sample(fc.string({ unit: "binary" }), seeded).filter((text) => !text.includes("\0"));
     const contents = ["", "\n\n", " a\\\n\tb ", "%s $(id) `id`", "-n", "\x01\x7f\r\n", "é\x01", ...texts];
     const bundle = linuxBundle({ "": contents.map((content, index) => ({ path: `/etc/${index}`, content })) });
-    for (const [launcher, LC_ALL] of ["launcher.sh", "tasks/launcher.sh", "loader/loader.sh"].flatMap((name) => [
+    for (const [launcher, LC_ALL] of [
+      "platforms/azure/bootstrap/linux/launcher.sh",
+      "bootstrap/linux/tasks/launcher.sh",
+      "bootstrap/linux/loader/loader.sh",
+    ].flatMap((name) => [
       [name, "C"],
       [name, "C.UTF-8"],
     ])) {
       const folder = fs.mkdtempSync(path.join(os.tmpdir(), "bundle-"));
       try {
-        const [unpack] = /while read .* gunzip\)/.exec(readScript(`bootstrap/linux/${launcher}`));
+        const [unpack] = /while read .* gunzip\)/.exec(readScript(launcher));
         const env = { PATH: process.env.PATH, LC_ALL, folder, TASK_FILES: bundle };
         execFileSync("bash", ["-euc", `{ ${unpack}; } <<<"$TASK_FILES"`], { env, stdio: "ignore" });
         const unpacked = contents.map((_, index) => fs.readFileSync(path.join(folder, String(index)), "utf8"));
