@@ -38,6 +38,10 @@ const beforeResources = {
   allowTypeImports: true,
   message: "This would load Pulumi. Only a platform's components and resources/ may.",
 };
+const entryPoints = {
+  regex: "^(\\.\\./)+(provider|plugin)(\\.js)?$",
+  message: "That entry point holds every platform.",
+};
 const azureRoot = {
   regex: "^@pulumi/azure-native$",
   message: "Import azure-native by module: its root is slow to load and check.",
@@ -85,7 +89,7 @@ function platformRules(name) {
 }
 
 const importRules = [
-  ...shared.map((layer) => barring([`src/${layer}/**/*.ts`], [...later(layer), ...pulumiIn(layer)])),
+  ...shared.map((layer) => barring([`src/${layer}/**/*.ts`], [...later(layer), entryPoints, ...pulumiIn(layer)])),
   ...platforms.flatMap(platformRules),
   // An apimodel describes a cluster on Azure, so apimodel/ may import that platform.
   barring(["src/apimodel/**/*.ts"], [...later("apimodel"), ...withoutPulumi]),

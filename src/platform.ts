@@ -37,7 +37,7 @@ export interface PlatformDescription<Spec> {
   readonly schema: z.ZodType<Omit<Spec, "platform">>;
   /** A valid block. Its values replace faulty ones, so that the other fields can still be checked. */
   readonly placeholder: Values;
-  /** The fields that it adds to a pool. */
+  /** The fields that it adds to a pool, `zones` among them. */
   readonly machineFields: readonly string[];
   /** The fix for another platform's machine field, where there is a better one than to remove it. */
   readonly insteadOf?: Readonly<Record<string, string>>;

@@ -1,0 +1,2 @@
+#!/bin/bash
+cat /etc/hybrid-k8s/rack
