@@ -1,7 +1,7 @@
 import { isWithin } from "../description/addons/core-dns";
 import { sortedEntries } from "../support/values";
 
-/** Checked by spec/core-dns.ts, which lets through no space, brace, quote or other Corefile syntax. */
+/** Checked by description/addons/core-dns.ts, which lets through no space, brace, quote or other Corefile syntax. */
 export interface CorefileSettings {
   readonly clusterDomain: string;
   readonly forwarders?: readonly string[];

@@ -10,7 +10,8 @@ export function domainSettings(computer: string, domain: DomainPlan, facts: Clus
     ...domain,
     root: rootOf(domain.name),
     computer,
-    // Two stacks may have one cluster name, but never one authority. Changing this would disown every account.
+    // Marks the computer accounts as this cluster's. Two stacks may share a name, but never a CA. If this changed,
+    // nodes would take their own accounts for another cluster's.
     cluster: digestOf(facts.caCertificate.replace(/\s/g, "")),
     digest: digestOf(domain),
   };

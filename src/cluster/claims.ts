@@ -1,5 +1,5 @@
-// What two clusters of one program cannot share. A provider looks for a name before it creates it, but two creations
-// that run at once both find it free, and then take one machine for their own.
+// Refuses two components of one program that use the same name or address. A provider checks that a name is free
+// before it creates a VM, but two creations that run at once both find it free, and end up sharing one VM.
 import * as pulumi from "@pulumi/pulumi";
 import type { NodePlan } from "../plan/types";
 import { groupPathOf } from "../plan/group-path";

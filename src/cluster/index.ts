@@ -49,7 +49,8 @@ export function createCluster(
     opts,
   );
 
-  // Add-ons follow the nodes that exist, to their new version. They never wait for a new node, which waits for them.
+  // In an upgrade, the add-ons change after the nodes that have joined. They never wait for a new node, since that
+  // needs them to become Ready.
   const awaited = fleet.joined.apply((joined) => [...fleet.machines.map(({ booted }) => booted), ...joined]);
   const gate = new Gate(name, { access, seconds: spec.timeouts.joinSeconds }, { ...opts, dependsOn: awaited });
   const kubeconfig = accessOf(gate.server, keys).apply((opened) => kubeconfigOf(spec.name, opened));

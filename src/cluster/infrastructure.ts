@@ -12,7 +12,7 @@ export interface Boot {
   readonly accounts?: pulumi.Output<NodeAccounts>;
   /** True only in a run that began before the cluster had ever answered. */
   readonly founding: pulumi.Output<boolean>;
-  /** Follows the platform's `bootDigest` until the node has joined, and never changes after. */
+  /** A change of this value must boot the node anew. It is the `bootDigest` until the node has joined, and then stays. */
   attempt(node: NodePlan): pulumi.Output<string>;
   /** What a node's machine must depend on, so that it is replaced in its turn. Nothing for a new node. */
   turn(node: NodePlan): pulumi.Output<pulumi.Resource[]>;
@@ -21,9 +21,9 @@ export interface Boot {
 export interface Machine {
   readonly node: NodePlan;
   readonly vm: pulumi.CustomResource;
-  /** Differs for each machine that has had this name. */
+  /** Changes when the VM is built anew, though its name stays. */
   readonly instanceId: pulumi.Output<string>;
-  /** Once this exists, the node is trying to join. */
+  /** The resource that starts the node's setup. */
   readonly booted: pulumi.Resource;
   readonly facts: MachineFacts;
 }

@@ -61,7 +61,7 @@ export function choosePlatform(platforms: readonly Platform[], input: unknown, e
     const problems = [{ path: [platform.name], message: `A platform is required. Add ${either(blocks)}.` }];
     return { platform, description: { ...description, [platform.name]: platform.description.placeholder }, problems };
   }
-  // While the platform itself is in doubt, so is any advice on the machine fields.
+  // Advice on machine fields could mislead while the blocks leave the platform unclear, so it is given only here.
   if (named.length === 1 && named[0] === platform) return { platform, description, problems: machines.problems };
   const problems = named
     .filter((other) => other !== platform)

@@ -139,7 +139,7 @@ export const poolFields = {
   domain: domain.optional(),
 };
 
-/** What a node pool in another program takes too. */
+/** The fields that a cluster and a node pool component have in common. */
 export const nodeFields = {
   kubernetesVersion,
   admin,
@@ -189,7 +189,7 @@ export const clusterFields = {
 
 type Checked<Fields extends z.ZodRawShape> = z.output<z.ZodObject<Fields>>;
 
-/** Each platform has its own idea of a zone's name. */
+/** Each platform's schema adds `zones`, with its own rule for their names. */
 interface Zoned {
   zones: string[];
 }

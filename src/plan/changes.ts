@@ -57,7 +57,7 @@ function checkAddresses(before: Outline, after: Outline): Problem[] {
   });
 }
 
-/** Stands among the fixed values for a digest of the key, which no description holds. */
+/** The key of the fixed value that holds a digest of the key that encrypts Secrets. It is no field of a description. */
 export const ENCRYPTION_KEY = "encryptionKey";
 
 function explainFixed(path: string, value: string): string {

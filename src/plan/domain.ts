@@ -11,6 +11,6 @@ export function planDomain({ name, organizationalUnit, dnsServers }: NonNullable
   return { name, ...(organizationalUnit === undefined ? {} : { organizationalUnit }), dnsServers };
 }
 
-/** For a machine's generation. Absent without a domain, so that such a description keeps its machines. */
+/** Part of a machine's generation. It is left out without a domain, so that it replaces no existing VM. */
 export const membershipOf = ({ domain }: { domain?: DomainPlan }): { readonly domain?: Pick<DomainPlan, "name"> } =>
   domain ? { domain: { name: domain.name } } : {};

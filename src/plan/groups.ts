@@ -64,7 +64,7 @@ export function checkPrefixes(groups: readonly Group[], report: Report): void {
   }
 }
 
-/** For a machine's generation. Absent until raised, so that a description which never names it keeps its machines. */
+/** Part of a machine's generation. It is left out until a revision is raised, so that it replaces no existing VM. */
 export function revisionOf(
   { revision, nodes }: Pick<PoolSpec, "revision" | "nodes">,
   index: number,

@@ -1,4 +1,4 @@
-// A cluster as the Ledger remembers it, and as the offline diff compares it.
+// The values of a cluster from which the Ledger and `hybrid-k8s diff` tell whether a change is allowed.
 import type { ClusterSpec } from "../description";
 import type { FixedValues } from "../platform";
 import type { NodeOutline } from "./changes";
@@ -21,7 +21,7 @@ export function fixedValuesOf(spec: ClusterSpec): FixedValues {
   };
 }
 
-/** A node's outline, but for its generation, which may have to wait for an image's id. */
+/** A node's outline without its generation, which may depend on an image's id that is not known yet. */
 export const outlineOfNode = ({ pool, role, address }: NodePlan): Omit<NodeOutline, "generation"> => ({
   pool,
   isMaster: role === "controlPlane",

@@ -1,4 +1,4 @@
-// The shape and rules of a pool's Active Directory domain. domain-args.ts documents the fields.
+// The shape and rules of a pool's Active Directory domain. args/domain.ts documents the fields.
 import { z } from "zod";
 import { rootOf } from "../../support/directory";
 import type { Path, Report } from "../../support/problems";
@@ -15,7 +15,7 @@ export const domain = section({
   ...account,
 });
 
-/** The part from the first DC on, which an escaped comma in an OU's name does not begin. */
+/** The DC= parts that end a distinguished name. A comma that is escaped in an OU's name starts no part. */
 const domainPartOf = (unit: string) => /(?<!\\),\s*(DC=.*)$/i.exec(unit)?.[1]?.replace(/\s/g, "") ?? "";
 
 export function checkDomain({ domain, os }: PoolSpec, poolPath: Path, report: Report): void {

@@ -34,7 +34,7 @@ export const isAmong = (patterns: readonly Path[], path: Path): boolean =>
     (pattern) => pattern.length === path.length && pattern.every((key, at) => key === "*" || key === path[at]),
   );
 
-/** The paths of a description that a pattern stands for. */
+/** The paths of a description that match a pattern. */
 export function pathsIn(value: unknown, [key, ...rest]: Path): Path[] {
   if (key === undefined) return [[]];
   if (!isRecord(value)) return [];

@@ -1,4 +1,4 @@
-// The shape and rules of the gMSA add-on. addon-args.ts documents the fields.
+// The shape and rules of the gMSA add-on. args/addons.ts documents the fields.
 import { z } from "zod";
 import type { Report } from "../../support/problems";
 import { anyCaseDomainName, domainName, flag, imageReference, matching, section } from "../shape/fields";

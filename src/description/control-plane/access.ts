@@ -1,4 +1,4 @@
-// The shape and rules of sign-in and of groups' roles. control-plane-args.ts documents the fields.
+// The shape and rules of sign-in and of groups' roles. args/control-plane.ts documents the fields.
 import { z } from "zod";
 import type { Report } from "../../support/problems";
 import { certificates, certificatesIn, checked, flag, matching, section } from "../shape/fields";

@@ -71,7 +71,7 @@ export interface FlagSettings {
 
 const namesFile = /(-file|(?<!^runtime-)config|-manifest|-certificate-authority)$|-filepath-/;
 
-/** A program's container has few of its master's folders. */
+/** A program runs in a container, which sees only a few of its master's folders. */
 function explainFile(program: Program, path: string, files: FlagSettings["files"]): string | undefined {
   const isMounted = program !== "scheduler" && /^\/etc\/(kubernetes\/pki|ssl\/certs)\//.test(path);
   if (path === "" || isMounted || Object.keys(files).some((name) => path === `${PROGRAM_FILES}/${name}`))

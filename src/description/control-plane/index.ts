@@ -1,4 +1,4 @@
-// The shape and rules of the control plane's own settings. control-plane-args.ts documents the fields.
+// The shape and rules of the control plane's own settings. args/control-plane.ts documents the fields.
 import { z } from "zod";
 import { bareFlag } from "../../kubelet/flags";
 import { programs } from "../../support/control-plane";

@@ -9,7 +9,7 @@ export interface NameContext {
   readonly report: Report;
 }
 
-/** Nothing for a name that the version has, or that the user vouches for. */
+/** Undefined for a name that this version has, or that the user lists in `allowUnknown`. */
 export function explainName(kind: string, name: string, table: Table<unknown>, context: NameContext) {
   const { version, allowUnknown } = context;
   if (table.get(name, version) !== undefined) return undefined;

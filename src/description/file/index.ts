@@ -20,7 +20,7 @@ export interface ClusterFile<Checked> {
   readonly withSecrets: (resolve: (secret: FileSecret) => unknown) => unknown;
 }
 
-/** The check takes this for an output, and leaves its value to the component. */
+/** Stands for a secret. It looks like a Pulumi output, so the check skips its value. */
 export const unresolved = Object.freeze({ __pulumiOutput: true });
 
 const deferred = (description: unknown, paths: readonly Path[]): unknown =>

@@ -1,4 +1,4 @@
-// The shape and rules of how nodes reach what is outside the cluster. egress-args.ts documents the fields.
+// The shape and rules of how nodes reach what is outside the cluster. args/egress.ts documents the fields.
 import { X509Certificate } from "node:crypto";
 import { z } from "zod";
 import type { Report } from "../../support/problems";

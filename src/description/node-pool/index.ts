@@ -31,7 +31,7 @@ export interface NodePoolSpec extends ClusterSpec {
   readonly cluster: WrittenNodePool["cluster"];
 }
 
-/** `base` gives the fields that only a cluster has. No node of the pool is built from them. */
+/** `base` fills the fields that only a cluster has, such as its add-ons. No node of the pool is built from them. */
 function asCluster(base: ClusterSpec, { name, pool, ...settings }: WrittenNodePool): NodePoolSpec {
   const { cloudController, servingCertificateApprover } = settings.cluster;
   const { addons } = base;
@@ -54,7 +54,10 @@ function asCluster(base: ClusterSpec, { name, pool, ...settings }: WrittenNodePo
 
 const poolPlaceholders = { ...placeholders, cluster: { name: "cluster", kubeconfig: "-" }, pool: { os: "linux" } };
 
-/** As `checkClusterSpec`. The later checks report `pools.NAME` for `pool`, which `asInNodePool` puts right. */
+/**
+ * As `checkClusterSpec`. The shared checks see a cluster, so they report `pools.NAME` where the user wrote `pool`.
+ * `asInNodePool` translates that back.
+ */
 export function checkNodePoolSpec<Spec extends NodePoolSpec>(
   platform: Platform<ClusterSpec, Spec>,
   input: unknown,

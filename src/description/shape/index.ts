@@ -57,7 +57,7 @@ function unknownField(key: string, known: readonly string[]): string {
 
 /** Gives the checked value, or reports all that is wrong with it. */
 export function parseShape<T>(schema: z.ZodType<T>, input: unknown, report: Report): T | undefined {
-  // A finished issue no longer says which object it came from.
+  // zod's final issues do not name their schema, so its known fields are noted while it reports.
   const knownFields = new Map<readonly string[], string[]>();
   const result = schema.safeParse(input, {
     error: (issue) => {

@@ -1,5 +1,5 @@
 # Gets the joining account from the node's setup Secret. It stays in memory, and reaches no cmdlet as text, which
-# PowerShell's module logging would record. Pulumi's side is in cluster/provider/domain-offer.ts.
+# PowerShell's module logging would record. Pulumi's side is in lifecycle/domain-offer.ts.
 function Read-Offer {
   $offer = @{}
   foreach ($key in [regex]::Matches((Invoke-Api GET (Read-Boot).setupPath), '"domain-(\w+)": ?"(.*?)"')) {

@@ -34,7 +34,7 @@ export function acrFiles(node: NodePlan, accounts?: NodeAccounts): SettingsFile[
     cloud: acr.cloud,
     tenantId: identity?.tenantId,
     useManagedIdentityExtension: true,
-    // Unnamed, it would lose to a system-assigned identity, which Azure Policy often adds to a machine.
+    // Without this id, the provider would use a system-assigned identity, which Azure Policy often adds to a machine.
     userAssignedIdentityID: identity?.ids[node.role],
   };
   return [

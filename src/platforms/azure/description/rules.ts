@@ -44,7 +44,7 @@ function checkMirror(spec: AzureClusterSpec, report: Report): void {
 function checkRegistryIds({ azure }: AzureClusterSpec, report: Report): void {
   const keys = new Map<unknown, string>();
   for (const [key, given] of Object.entries(azure.containerRegistryIds)) {
-    // In a file, every value that is not known looks the same.
+    // Ids that are not known yet cannot be compared, so each counts as distinct.
     const id = typeof given === "string" ? given.toLowerCase() : Symbol();
     const earlier = keys.get(id);
     if (earlier === undefined) keys.set(id, key);

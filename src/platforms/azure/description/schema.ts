@@ -77,7 +77,7 @@ function withoutOverlaps(list: string[]): string[] {
 
 const allowList = z.array(allowedRange).max(4000).transform(withoutOverlaps);
 
-/** It may be an output. */
+/** The id of an Azure resource of this type. It may be another resource's output. */
 export const resourceId = (type: string) =>
   deferrable(
     matching(

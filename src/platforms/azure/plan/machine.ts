@@ -38,8 +38,8 @@ export interface AzureMachinePlan {
 const generationOneOnly = /^Standard_[ADEFG]\d+[im]?(_v[23])?(_Promo)?$/i;
 
 /**
- * Every update of a VM repeats its image, and Azure refuses another. So the result for an existing machine's plan never
- * changes: a new default must come with a new value in that plan.
+ * Every update of a VM sends its image again, and Azure refuses a different one. So this must always give the same
+ * image for the same plan. A new default needs a new field in the plan, which existing machines lack.
  */
 export function defaultImage({ windowsVersion, vmSize }: AzureMachinePlan): AzureImage {
   const old = generationOneOnly.test(vmSize);

@@ -23,7 +23,7 @@ export interface Identities {
 interface Grant {
   readonly role: string;
   readonly on: pulumi.Input<string>;
-  /** `on`, or anything else of its subscription that a preview knows sooner. */
+  /** Any id in the same subscription as `on`. A preview may know it before it knows `on`. */
   readonly within?: pulumi.Input<string>;
 }
 

@@ -164,7 +164,7 @@ function createVm(node: NodePlan, around: Surroundings, boot: Boot, availability
   return { node, vm, address };
 }
 
-/** An agent has none here: it fetches its accounts with its settings. */
+/** The Run Command's protected parameters. Only masters have any: an agent fetches its accounts from the cluster. */
 function secretsOf(node: NodePlan, { keys, facts, accounts }: Boot) {
   const masterKeys = node.role === "controlPlane" ? keys.forMasters : undefined;
   if (masterKeys === undefined) return [];
@@ -191,7 +191,7 @@ function createSetupCommand({ node, vm }: Vm, peers: readonly Vm[] | undefined, 
   const protectedParameters = secretsOf(node, boot);
   // A preview of any change to the VM does not know its `vmId`. With the tags unknown as a whole, it shows an update.
   const tags = pulumi.output({ [MACHINE_TAG]: vm.vmId, [ATTEMPT_TAG]: boot.attempt(node) });
-  // An older command has these, and removing them would be an update. Pulumi would take "*" for every tag.
+  // The first release put the cluster's tags on the command, and removing them would be an update. Pulumi would take "*" for every tag.
   const clusterTags = Object.keys(scope.placed.tags).filter((name) => name !== "*");
   return new RunCommand(
     `${scope.name}-${node.name}`,

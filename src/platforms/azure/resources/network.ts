@@ -15,7 +15,7 @@ export interface Network {
   readonly natAddress?: pulumi.Output<string>;
 }
 
-/** A value that Azure adds to what it was given. A preview may echo what it was given, without it. */
+/** A value that Azure fills in, such as an address. A preview may give back the resource's inputs, which lack it. */
 export function reported(value: string | undefined, what: string): string {
   if (value !== undefined) return value;
   if (!pulumi.runtime.isDryRun()) throw new Error(`Azure did not report ${what}.`);

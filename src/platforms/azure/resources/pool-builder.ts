@@ -7,7 +7,7 @@ import { machineBuilder } from "./machines";
 import { createNetwork } from "./network";
 import { createScope } from "./scope";
 
-/** A node pool's machines are attached to what exists. */
+/** A node pool creates no network or identity: its machines use those that its arguments name. */
 export function poolBuilder(
   name: string,
   spec: AzureNodePoolSpec,

@@ -6,7 +6,7 @@ import type { VSphereClusterSpec } from "./schema";
 /** From 3.5 the driver's Windows plugin is a HostProcess container with csi-proxy built in. */
 export const needsCsiProxy = (driverVersion: string): boolean => compareVersions(driverVersion, "3.5.0") < 0;
 
-/** The CSI driver stops at any other name, even one that vCenter accepts. The words never repeat it. */
+/** The CSI driver stops at any other name, even one that vCenter accepts. The message never repeats the name. */
 export function explainDriverUser(username: string): string | undefined {
   return /^([a-z0-9.-]+\\[\w.-]+|[\w.-]+@[a-z0-9.-]+)$/i.test(username)
     ? undefined

@@ -33,7 +33,7 @@ export function checkAddresses(spec: VSphereClusterSpec, report: Report): void {
   checkOwners([...distinct(others), ...ofNodes, ...forServices, vip], report);
 }
 
-/** The cloud provider and Calico know a node's address by its lying in the node range. */
+/** The cloud provider and Calico pick a node's address by finding the one that is in `network.nodeCidr`. */
 function checkSubnets(nodeCidr: string, subnets: readonly Sourced[], report: Report): void {
   const own = subnets.filter(({ value }) => value !== nodeCidr);
   own.forEach(({ value, path }, index) => {
@@ -97,7 +97,7 @@ function checkFloating(spec: VSphereClusterSpec, addresses: readonly Sourced[], 
   for (const address of addresses) checkInside(address, subnets, report);
 }
 
-/** Whole lists count, not only the addresses in use, so that a pool can always grow into its own. Later claims lose. */
+/** Whole lists count, not only the addresses in use, so that a pool can always grow into its own. The later field gets the error. */
 function checkOwners(claims: readonly Sourced[], report: Report): void {
   const spans = claims
     .map((claim, rank) => ({ ...claim, ...spanOf(claim.value), rank }))

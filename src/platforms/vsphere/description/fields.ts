@@ -12,7 +12,7 @@ export interface Span {
 
 const endsOf = (entry: string) => entry.split("-").map((end) => end.trim());
 
-/** Of a checked entry: one address, or `a-b`. */
+/** The addresses of a checked entry, which is one address or `a-b`. */
 export function spanOf(entry: string): Span {
   const [first = 0, last = first] = endsOf(entry).map(addressToNumber);
   return { first, last };

@@ -57,7 +57,7 @@ export function hardwareOfTemplate(template: Template, { osDiskSizeGb }: VSphere
 export const hardwareOfItem = ({ firmware, scsiType }: ContentLibrarySpec, machine: VSphereMachinePlan): Hardware => ({
   firmware,
   scsiType,
-  // An item cannot be looked into, and one that takes vApp properties fails every later preview without a drive.
+  // A library item's hardware cannot be read. If it takes vApp properties, previews fail unless the VM has a drive.
   cdroms: [{ clientDevice: true }],
   disks: [{ label: "disk0", size: machine.osDiskSizeGb, unitNumber: 0 }],
 });

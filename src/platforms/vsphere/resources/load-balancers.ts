@@ -75,7 +75,7 @@ function allocatorPod(context: Context): Pod {
   return { ...onAnyMaster(context, allocator), containers: [{ name: "allocator", image: allocatorImage, command }] };
 }
 
-/** It reads only `a-b`. */
+/** kube-vip's cloud provider reads only `a-b`, so one address becomes a range. */
 const asRange = (entry: string) => (entry.includes("-") ? entry : `${entry}-${entry}`);
 
 export function createLoadBalancers(

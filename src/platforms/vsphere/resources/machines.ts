@@ -71,7 +71,7 @@ const peersOf = (node: NodePlan, nodes: readonly NodePlan[]) =>
 export const generationOf = (spec: VSphereClusterSpec, node: NodePlan): string =>
   digestOf(planVSphereMachine(spec, node));
 
-/** Of what in a node's boot data could keep it from joining. An agent fetches all but its network's settings. */
+/** A digest of the boot data that could keep a node from joining. For an agent, that is only its network settings. */
 export function bootDigest({ spec, nodes }: Surroundings, node: NodePlan): string {
   if (!isMaster(node)) return digestOf(node.guest);
   return digestOf({ node, apiHost: spec.vsphere.controlPlaneVip, peers: peersOf(node, nodes) });
@@ -217,7 +217,7 @@ function createAntiAffinityRules(masters: readonly Vm[], { name, spec, opts }: S
   }
 }
 
-/** Of those that VMware Tools reports, which include pods' gateways, link-local addresses and kube-vip's. */
+/** The node's own addresses among those that VMware Tools reports, without pods' gateways and kube-vip's. */
 function leasedAddresses(reported: readonly string[], { network, vsphere }: VSphereClusterSpec): string[] {
   const floating = [vsphere.controlPlaneVip, ...vsphere.loadBalancerAddresses].map(spanOf);
   return reported.filter(isIpv4).filter((address) => {
