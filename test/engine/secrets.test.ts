@@ -35,6 +35,9 @@ async function secretsOf({ stack, cloud }) {
   return secrets;
 }
 
+/** Only `--debug` and `--event-log` show these. */
+const isDebug = ({ diagnosticEvent }) => diagnosticEvent?.severity === "debug";
+
 describe("the real engine, with a private cluster's secrets", function () {
   this.timeout(300_000);
   const deployment = useDeployment(() => description);
@@ -63,13 +66,22 @@ describe("the real engine, with a private cluster's secrets", function () {
   });
 
   for (const title of ["the first preview", "up", "the preview of a change"]) {
-    it(`shows none in the text or the events of ${title}`, () => {
+    it(`shows none in the text of ${title}, nor in its events but for debug messages`, () => {
       const { text, events, changes } = operations[title];
       assert.ok(changes.some(({ type }) => type.endsWith(":VirtualMachine")));
-      assert.match(JSON.stringify(events), /RegisterResource RPC finished/, "the SDK's debug messages are among them");
-      assert.deepEqual(secretsIn(text + JSON.stringify(events)), []);
+      assert.deepEqual(secretsIn(text + JSON.stringify(events.filter((event) => !isDebug(event)))), []);
     });
   }
+
+  // docs/security.md warns of this. If Pulumi's SDK stops logging secrets, that warning can go.
+  it("shows the cluster's keys in one debug message of Pulumi's SDK, and no secret in any other", () => {
+    const messages = Object.values(operations).flatMap(({ events }) =>
+      events.filter(isDebug).map(({ diagnosticEvent }) => diagnosticEvent.message),
+    );
+    const isResponse = (message) => message.includes("RegisterResource RPC finished");
+    assert.ok(secretsIn(messages.filter(isResponse).join()).includes("key cluster-ca"));
+    assert.deepEqual(secretsIn(messages.filter((message) => !isResponse(message)).join()), []);
+  });
 
   it("stores none in plain state, its history or the stack's config", () => {
     const { folder, project } = deployment.stack;
