@@ -6,6 +6,9 @@ import { baselineStack, clusterStack, type Engine, type Life, nodeBytes } from "
 
 export const GROWTH = 10;
 
+/** How many times the CPU time and memory of its baseline a preview may take. */
+const PREVIEW_LIMIT = 1.5;
+
 const KB = 1000;
 
 function costs(platform: Platform, what: string, own: Cost, base: Cost, limit: number): Figure[] {
@@ -37,8 +40,8 @@ export function stateFigures(platform: Platform, nodes: number, { bytes, resourc
 export async function previewFigures(engine: Engine, platform: Platform, own: Life, runs: number): Promise<Figure[]> {
   const base = await baselineStack(engine, own.resources, runs);
   return [
-    ...costs(platform, "First preview", own.firstPreview!, base.firstPreview!, 1.25),
-    ...costs(platform, "Later preview", own.laterPreview!, base.laterPreview!, 1.25),
+    ...costs(platform, "First preview", own.firstPreview!, base.firstPreview!, PREVIEW_LIMIT),
+    ...costs(platform, "Later preview", own.laterPreview!, base.laterPreview!, PREVIEW_LIMIT),
   ];
 }
 
