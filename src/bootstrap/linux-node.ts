@@ -17,16 +17,8 @@ export function linuxBundle(folders: Readonly<Record<string, readonly NodeFile[]
   return gzip(entries.join("")).toString("base64");
 }
 
-/** The scripts are the same objects for every node, and slow to serialise. */
-const serialised = new WeakMap<NodeFile, string>();
-
-function asListItem(file: NodeFile): string {
-  const item = serialised.get(file) ?? toYaml([{ ...file, permissions: "0600" }]);
-  serialised.set(file, item);
-  return item;
-}
-
 /** User data that has cloud-init write these files in this order, for root alone. */
 export function cloudConfig(files: readonly NodeFile[], others?: object): string {
-  return `#cloud-config\nwrite_files:\n${files.map(asListItem).join("")}${others ? toYaml(others) : ""}`;
+  const items = toYaml(files.map((file) => ({ ...file, permissions: "0600" })));
+  return `#cloud-config\nwrite_files:\n${items}${others ? toYaml(others) : ""}`;
 }

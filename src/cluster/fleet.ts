@@ -59,15 +59,13 @@ export function createFleet(name: string, args: FleetArgs, opts: pulumi.Resource
   const membersNamed = (names: readonly (string | undefined)[]) =>
     names.flatMap((node) => members.get(node ?? "") ?? []);
   const turns = ledger.roster.apply((roster) => planTurns(nodes, new Set(roster), poolLimitsOf(spec)));
-  // Outputs are slow to make, so a node's machine and its Member share one.
-  const awaited = new Map(nodes.map(({ name }) => [name, turns.apply((before) => membersNamed([before.get(name)]))]));
   const boot: Boot = {
     keys,
     facts,
     accounts,
     founding: ledger.foundingRun.apply((foundingRun) => foundingRun === run),
     attempt: (node) => ledger.boots.apply((boots) => boots[node.name] ?? ""),
-    turn: (node) => awaited.get(node.name) ?? pulumi.output([]),
+    turn: (node) => turns.apply((before) => membersNamed([before.get(node.name)])),
   };
   const machines = builder.createMachines(boot);
   createMembers(name, args, { machines, boot, members }, opts);
