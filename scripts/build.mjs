@@ -1,9 +1,9 @@
-// Compiles src/ to dist/, copies the node scripts beside the code that reads them, and makes the bundles.
+// Compiles src/ to dist/, copies the node scripts beside the code that reads them, and bundles `validate`.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { bundleExports, bundleValidate } from "./bundle.mjs";
+import { bundleValidate } from "./bundle.mjs";
 
 const root = path.resolve(import.meta.dirname, "..");
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
@@ -21,15 +21,4 @@ fs.cpSync(path.join(root, "src"), path.join(root, "dist"), {
 });
 if (status !== 0) process.exit(status ?? 1);
 for (const name of ["main.js", "start.js"]) fs.chmodSync(path.join(root, "dist/cli", name), 0o755);
-// Pulumi checks a program's types on every run. Kubernetes' Provider adds no member to its base class, but brings 3 MB
-// of declarations. The source must still name it, for the component analyzer.
-for (const name of ["platforms/azure/cluster.d.ts", "platforms/vsphere/cluster.d.ts"]) {
-  const file = path.join(root, "dist", name);
-  const slim = '{ ProviderResource as Provider } from "@pulumi/pulumi"';
-  fs.writeFileSync(
-    file,
-    fs.readFileSync(file, "utf8").replace('{ Provider } from "@pulumi/kubernetes/provider"', slim),
-  );
-}
-await bundleExports(root);
 await bundleValidate(root);

@@ -1,4 +1,4 @@
-// Bundles what must start quickly: Node.js spends more time on finding and reading small modules than on running them.
+// Bundles `validate`, which must start quickly: Node.js spends more time on finding and reading small modules than on running them.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
@@ -8,7 +8,7 @@ import { build } from "esbuild";
 const onlyValidate = {
   name: "only-validate",
   setup(bundler) {
-    // The other commands.
+    // The other commands are imported on demand, and stay outside.
     bundler.onResolve({ filter: /^\./ }, ({ kind }) => (kind === "dynamic-import" ? { external: true } : undefined));
   },
 };
@@ -31,39 +31,6 @@ function licencesOf(root, inputs) {
   });
 }
 
-/** Writes the licences beside `file`, and gives the code. */
-async function bundle(root, entry, file, { plugins = [], ...options }) {
-  const { outputFiles, metafile } = await build({
-    absWorkingDir: root,
-    entryPoints: [entry],
-    bundle: true,
-    platform: "node",
-    target: "node20",
-    mainFields: ["module", "main"],
-    plugins: [onlyEnglish, ...plugins],
-    metafile: true,
-    write: false,
-    ...options,
-  });
-  fs.mkdirSync(path.dirname(file), { recursive: true });
-  fs.writeFileSync(`${file}.LICENSE.txt`, licencesOf(root, Object.keys(metafile.inputs)).join("\n\n"));
-  return outputFiles[0].text;
-}
-
-/** Makes the code that package.json exports. Pulumi's SDKs stay outside, because a program must share them. */
-export async function bundleExports(root) {
-  for (const [name, entry] of [
-    ["index.js", "src/index.ts"],
-    ["provider.js", "src/provider.ts"],
-  ]) {
-    const file = path.join(root, "dist/bundles", name);
-    fs.writeFileSync(
-      file,
-      await bundle(root, entry, file, { external: ["@pulumi/*"], minifyWhitespace: true, lineLimit: 200 }),
-    );
-  }
-}
-
 /** V8 compiles a function when it is first called, so the code is saved after a real run. */
 const saveCode = `
   const { compileBundle, CODE_CACHE } = require("./dist/cli/bundle.js");
@@ -71,12 +38,25 @@ const saveCode = `
   process.on("exit", () => require("fs").writeFileSync(CODE_CACHE, script.createCachedData()));
   run();`;
 
-/** Makes the two files that src/cli/bundle.ts loads. */
+/** Makes the two files that src/cli/bundle.ts loads, and the licences beside them. */
 export async function bundleValidate(root) {
   const { BUNDLE, CODE_CACHE } = createRequire(import.meta.url)(path.join(root, "dist/cli/bundle.js"));
-  const options = { minifyWhitespace: true, lineLimit: 200, plugins: [onlyValidate] };
-  const code = await bundle(root, "src/cli/main.ts", BUNDLE, options);
-  // V8 tells one source from another by its length alone.
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: root,
+    entryPoints: ["src/cli/main.ts"],
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    mainFields: ["module", "main"],
+    minifyWhitespace: true,
+    lineLimit: 200,
+    plugins: [onlyEnglish, onlyValidate],
+    metafile: true,
+    write: false,
+  });
+  const code = outputFiles[0].text;
+  fs.writeFileSync(`${BUNDLE}.LICENSE.txt`, licencesOf(root, Object.keys(metafile.inputs)).join("\n\n"));
+  // V8 would accept the last build's compiled code for any source of the same length.
   fs.rmSync(CODE_CACHE, { force: true });
   fs.writeFileSync(BUNDLE, `(function (require, __dirname) {${code.replace(/^#!.*/, "")}\n})`);
   execFileSync(process.execPath, ["-", "validate", "examples/vsphere.yaml"], { cwd: root, input: saveCode });

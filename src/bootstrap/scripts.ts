@@ -5,7 +5,7 @@ import { nodePaths, type Os } from "../support/node-paths";
 import { withoutComments } from "./comments";
 import type { NodeFile } from "./types";
 
-/** The bundles, like this file, are one folder below it. */
+/** The bundle of `validate`, like this file, is one folder below it. */
 const root = path.join(__dirname, "..");
 
 export const readScript = (file: string): string => withoutComments(fs.readFileSync(path.resolve(root, file), "utf8"));
@@ -13,6 +13,7 @@ export const readScript = (file: string): string => withoutComments(fs.readFileS
 /** A launcher runs before any file exists on the node, so it travels as the platform's command and is never installed. */
 const isInstalled = (name: string) => name.includes(".") && !name.startsWith("launcher.");
 
+/** Every node gets the same scripts, and they do not change while a process runs. */
 const cache = new Map<string, readonly NodeFile[]>();
 
 /** The scripts and unit files of a folder, without its subfolders, at their paths on a node. */
