@@ -4,7 +4,7 @@ import path from "node:path";
 import { stringify } from "yaml";
 import { createKey, createRequest, signRequest } from "../rig/providers/certificates";
 import { root } from "./cli/command";
-import { azureCluster, azureNodePool, vsphereCluster, vsphereNodePool } from "./support/clusters";
+import { azureCluster, azureNodePool, vsphereCluster, vsphereNodePool } from "./helpers/clusters";
 
 async function kubeconfig(): Promise<string> {
   const { privateKeyPem } = await createKey({ algorithm: "ECDSA", ecdsaCurve: "P256" });

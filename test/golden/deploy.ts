@@ -46,7 +46,7 @@ const revealed = (inputs) =>
 
 /** The resources of a first `pulumi up` against mocks, with their secrets revealed. `plan` would hide the boot data. */
 export async function deploy(description) {
-  const { AzureCluster, VSphereCluster } = await import(path.join(root, "dist/bundles/index.js"));
+  const { AzureCluster, VSphereCluster } = await import(path.join(root, "dist/index.js"));
   const Cluster = description.azure ? AzureCluster : VSphereCluster;
   const vsphere = vsphereProvider(new VCenter(undefined));
   const resources = [];
