@@ -12,7 +12,7 @@ import { type Founding, readFounding } from "./founding";
 import { leaseHolders, releaseLeases } from "../kube/leases";
 import { hasJoined, type KubeNode, NODES, whyNotReady } from "../kube/nodes";
 import { type Pace, runOf } from "./run";
-import { differ, isKnown } from "./unknown";
+import { differ, isKnown } from "../cluster/provider/unknown";
 
 export interface LedgerNode extends NodeOutline {
   /** Changes when a node that has not joined must be booted anew. Without it, that is on every run. */

@@ -1,7 +1,7 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { type Access, Api, waitFor } from "../../kube/api";
 import { NAMESPACE } from "../../kube/namespace";
-import { differ } from "../../lifecycle/unknown";
+import { differ } from "./unknown";
 
 export interface GateInputs {
   readonly access: Access;

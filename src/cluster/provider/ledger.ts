@@ -19,7 +19,7 @@ import {
   takenNames,
 } from "../../lifecycle/ledger-record";
 import { versionOf } from "../../kube/nodes";
-import { differ, isKnown } from "../../lifecycle/unknown";
+import { differ, isKnown } from "./unknown";
 
 export interface ClusterLedgerInputs extends LedgerInputs {
   /** Apart from `access`, all of which is unknown in a preview when any of it is. */

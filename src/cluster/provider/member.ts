@@ -7,15 +7,15 @@ import { digestOf } from "../../support/digest";
 import { messageOf } from "../../support/text";
 import { Api, persist, waitFor } from "../../kube/api";
 import { recordFounding, refuseWhileFounding } from "../../lifecycle/founding";
-import { admit } from "../../lifecycle/join";
+import { admit } from "../../lifecycle/admit";
 import { releaseLeases } from "../../kube/leases";
-import { MACHINE_ANNOTATION, Membership, type Subject } from "../../lifecycle/membership";
+import { MACHINE_ANNOTATION, Membership, type Subject } from "../../lifecycle/change";
 import { ensureNamespace } from "../../kube/namespace";
 import { hasJoined, type KubeNode, NODES } from "../../kube/nodes";
 import { COMPLETED } from "./readiness";
 import { hostRunOf, runOf } from "../../lifecycle/run";
 import { forgetSetup, wasOffered } from "../../lifecycle/setup-secret";
-import { differ, isKnown } from "../../lifecycle/unknown";
+import { differ, isKnown } from "./unknown";
 
 interface Candidate extends Subject {
   /** Changes whenever the machine is rebuilt. */

@@ -21,7 +21,7 @@ import { type KubeNode, NODES, versionOf } from "../../kube/nodes";
 import { type Assumptions, type Host, misfits, readHost } from "../../lifecycle/pool-fit";
 import { hostRunOf, runOf } from "../../lifecycle/run";
 import { forgetSetup } from "../../lifecycle/setup-secret";
-import { isKnown } from "../../lifecycle/unknown";
+import { isKnown } from "./unknown";
 
 export interface PoolLedgerInputs extends LedgerInputs {
   readonly assumptions: Assumptions;

@@ -5,7 +5,7 @@ import { type Access, Api, persist, waitFor } from "../../kube/api";
 import { NAMESPACE } from "../../kube/namespace";
 import { EXPIRY_ANNOTATION, type KubeNode, NODES, whyNotReady } from "../../kube/nodes";
 import { runOf } from "../../lifecycle/run";
-import { differ, isKnown } from "../../lifecycle/unknown";
+import { differ, isKnown } from "./unknown";
 
 export interface ReadinessInputs {
   readonly access: Access;
