@@ -1,6 +1,20 @@
 // Users' state names this module, as "pulumi-hybrid-k8s/provider", and these exports. Never move or rename them.
-export { gate } from "./cluster/provider/gate";
-export { ledger } from "./cluster/provider/ledger";
-export { member } from "./cluster/provider/member";
-export { poolLedger } from "./cluster/provider/pool-ledger";
-export { poolReadiness, readiness } from "./cluster/provider/readiness";
+import { randomBytes } from "node:crypto";
+import { createProviders } from "./cluster/provider";
+import { httpsTransport } from "./kube/https";
+import { systemClock } from "./kube/system-clock";
+import { RunMemory } from "./lifecycle/run";
+import { platforms } from "./platforms";
+
+// Pulumi loads this in a new process for each run, so one memory lasts exactly as long as its run.
+export const { gate, ledger, member, poolLedger, poolReadiness, readiness } = createProviders({
+  connect: httpsTransport,
+  clock: systemClock,
+  log: (line) => {
+    console.log(line);
+  },
+  environment: process.env,
+  randomId: () => randomBytes(6).toString("hex"),
+  platforms,
+  memory: new RunMemory(),
+});

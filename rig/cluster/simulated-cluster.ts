@@ -71,7 +71,13 @@ export class SimulatedCluster implements Machines {
   #rules: BalancingRule[] = [];
   #api?: ReturnType<typeof serveApi>;
 
-  constructor() {
+  readonly #now: () => number;
+  readonly #serve: typeof serveApi;
+
+  /** `now` and `serve` let it run on a fake clock and without a socket. */
+  constructor({ now = Date.now, serve = serveApi } = {}) {
+    this.#now = now;
+    this.#serve = serve;
     for (const name of ["default", "kube-system", "kube-public", "kube-node-lease"]) {
       this.objects.put({ resource: "namespaces", name }, {});
     }
@@ -120,6 +126,14 @@ export class SimulatedCluster implements Machines {
     node.virtualAddress = setup.virtualAddress;
     if (setup.virtualAddress) simulatedAddresses.add(setup.virtualAddress);
     await this.#prepare(node, setup.authority, setup.mayFound);
+  }
+
+  /** Starts a machine from what its boot data would say. */
+  async boot(node: Omit<SimulatedNode, "prepared" | "joined">, mayFound = false): Promise<void> {
+    const started = { ...node };
+    this.#nodes.set(node.machine.name, started);
+    this.history.push(`create-vm ${node.machine.name}`);
+    await this.#prepare(started, node.authority, mayFound);
   }
 
   async run({ name }: Machine, command: Command) {
@@ -177,7 +191,7 @@ export class SimulatedCluster implements Machines {
     const evict = (pod: Address) => this.#evict(pod);
     for (const { machine, authority, virtualAddress } of this.#faults.unreachable ? [] : this.#runningMasters()) {
       if (virtualAddress) {
-        await (this.#api ??= serveApi(this.objects, authority!, virtualAddress, 6443, {
+        await (this.#api ??= this.#serve(this.objects, authority!, virtualAddress, 6443, {
           evict,
           host: virtualAddressHost,
         }));
@@ -187,7 +201,7 @@ export class SimulatedCluster implements Machines {
         ({ backendPort, backends }) => backendPort === 6443 && backends.includes(machine.address),
       );
       if (!rule) continue;
-      await (this.#api ??= serveApi(this.objects, authority!, rule.address, rule.port, { evict }));
+      await (this.#api ??= this.#serve(this.objects, authority!, rule.address, rule.port, { evict }));
       return;
     }
     await this.close();
@@ -204,7 +218,7 @@ export class SimulatedCluster implements Machines {
       field("token-id") === id &&
       field("token-secret") === secret &&
       field("usage-bootstrap-authentication") === "true" &&
-      !(Date.parse(field("expiration")) < Date.now())
+      !(Date.parse(field("expiration")) < this.#now())
     );
   }
 
@@ -222,7 +236,9 @@ export class SimulatedCluster implements Machines {
     node.joined = true;
     this.history.push(`join ${name}`);
     if (node.authority) this.etcdMembers.add(name);
-    const expiry = node.authority && { "hybrid-k8s/certificates-expire": new Date(Date.now() + YEAR_MS).toISOString() };
+    const expiry = node.authority && {
+      "hybrid-k8s/certificates-expire": new Date(this.#now() + YEAR_MS).toISOString(),
+    };
     const labels = { "kubernetes.io/hostname": name, "kubernetes.io/os": os, ...role };
     const nodeInfo = { operatingSystem: os, systemUUID: vmId, kubeletVersion: `v${node.version}` };
     this.#patchNode(name, {

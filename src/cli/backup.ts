@@ -1,5 +1,6 @@
 import { copySnapshot } from "../diagnosis/snapshot";
 import { printable } from "../description/file/problems";
+import { platforms } from "../platforms";
 import { type LiveOptions, withCluster } from "./live";
 import { NewFile } from "./new-file";
 import type { Outcome } from "./output";
@@ -17,7 +18,9 @@ export async function backup(options: LiveOptions & { out: string }): Promise<Ou
   };
   for (const signal of SIGNALS) process.once(signal, interrupt);
   try {
-    const snapshot = await withCluster(options, (api) => copySnapshot(api, file.draft, interruption.signal));
+    const snapshot = await withCluster(options, (api, access) =>
+      copySnapshot({ api, access, platforms }, file.draft, interruption.signal),
+    );
     interruption.signal.throwIfAborted();
     file.keep();
     const { node, bytes, sha256, warnings } = snapshot;

@@ -1,4 +1,6 @@
 import { type Access, Api, ApiError, hasStatus } from "../kube/api";
+import { httpsTransport } from "../kube/https";
+import { systemClock } from "../kube/system-clock";
 import { readKubeconfig } from "./kubeconfig";
 
 export interface LiveOptions {
@@ -13,14 +15,11 @@ function adviceOn(error: ApiError): string {
 /** Runs a command against the cluster of a kubeconfig. */
 export async function withCluster<T>(options: LiveOptions, work: (api: Api, access: Access) => Promise<T>): Promise<T> {
   const access = readKubeconfig(options.kubeconfig);
-  const { log } = console;
   // Long waits report their progress, which must stay out of the result on standard output.
-  console.log = console.error;
+  const api = new Api(httpsTransport(access), { clock: systemClock, log: console.error });
   try {
-    return await work(new Api(access), access);
+    return await work(api, access);
   } catch (error) {
     throw error instanceof ApiError ? new Error(`${error.message} ${adviceOn(error)}`.trim()) : error;
-  } finally {
-    console.log = log;
   }
 }

@@ -1,12 +1,12 @@
 // The program's side of the dynamic resources. What they do is in provider/.
 import * as pulumi from "@pulumi/pulumi";
-import type * as providers from "../provider";
-import type { GateInputs } from "./provider/gate";
-import type { ClusterLedgerInputs } from "./provider/ledger";
+import type { ClusterLedgerInputs } from "../lifecycle/cluster-ledger";
 import type { LedgerRecord } from "../lifecycle/ledger-record";
-import type { MemberInputs } from "./provider/member";
-import type { PoolLedgerInputs } from "./provider/pool-ledger";
-import type { ReadinessInputs } from "./provider/readiness";
+import type { PoolLedgerInputs } from "../lifecycle/pool-ledger";
+import type { ReadinessInputs } from "../lifecycle/readiness";
+import type { Providers } from "./provider";
+import type { GateInputs } from "./provider/gate";
+import type { MemberInputs } from "./provider/member-state";
 
 export type Inputs<T> = { readonly [Key in keyof T]: pulumi.Input<T[Key]> };
 
@@ -14,13 +14,13 @@ export type Inputs<T> = { readonly [Key in keyof T]: pulumi.Input<T[Key]> };
  * Pulumi keeps a dynamic provider's code in the state of each resource. This stub loads the installed package instead,
  * so that state stays small, a package update causes no diff, and a delete runs current code.
  */
-const stub = (provider: keyof typeof providers) =>
+const stub = (provider: keyof Providers) =>
   `exports.handler = () => require("module").createRequire(process.cwd() + "/")("pulumi-hybrid-k8s/provider").${provider};`;
 
 abstract class Dynamic extends pulumi.CustomResource {
   constructor(
     type: string,
-    provider: keyof typeof providers,
+    provider: keyof Providers,
     name: string,
     inputs: pulumi.Inputs,
     opts: pulumi.CustomResourceOptions,

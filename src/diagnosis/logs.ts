@@ -5,9 +5,9 @@ import type { Platform } from "../platform";
 import { nodePaths, type Os } from "../support/node-paths";
 import { messageOf } from "../support/text";
 import type { Api } from "../kube/api";
-import { runTask } from "../kube/jobs";
 import { isSilent, NODES } from "../kube/nodes";
 import { readReports } from "../lifecycle/setup-reports";
+import { runTask } from "../lifecycle/tasks";
 import { type LiveNode, osOf, pauseImageOf } from "./objects";
 
 const TASK_SECONDS = 180;
@@ -48,7 +48,14 @@ export async function gatherLogs(
     return without(`${name} does not list its pause image. Give the cluster file that describes it, with --file.`);
   try {
     return {
-      logs: await runTask(api, { name, os: osOf(node), pauseImage }, { kind: "logs", lines }, TASK_SECONDS, true),
+      logs: await runTask(
+        api,
+        platforms,
+        { name, os: osOf(node), pauseImage },
+        { kind: "logs", lines },
+        TASK_SECONDS,
+        true,
+      ),
     };
   } catch (error) {
     return without(messageOf(error));

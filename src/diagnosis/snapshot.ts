@@ -6,10 +6,13 @@ import { pipeline } from "node:stream/promises";
 import { EXPORTED_SNAPSHOT } from "../bootstrap/tasks";
 import { companionsOf } from "../plan/versions";
 import { messageOf } from "../support/text";
-import { type Api, hasStatus } from "../kube/api";
-import { runTask, type TaskTarget } from "../kube/jobs";
+import { type Access, type Api, hasStatus } from "../kube/api";
+import { openStream } from "../kube/https";
+import type { TaskTarget } from "../kube/jobs";
 import { leaseHolders } from "../kube/leases";
 import { isMasterNode, NODES, versionOf, whyNotReady } from "../kube/nodes";
+import { runTask } from "../lifecycle/tasks";
+import type { Platform } from "../platform";
 import { type LiveNode, pauseImageOf } from "./objects";
 
 const EXPORT_SECONDS = 600;
@@ -20,6 +23,13 @@ export interface Snapshot {
   readonly bytes: number;
   readonly sha256: string;
   readonly warnings: readonly string[];
+}
+
+/** The cluster to copy from. */
+export interface Source {
+  readonly api: Api;
+  readonly access: Access;
+  readonly platforms: readonly Platform[];
 }
 
 async function chooseMaster(api: Api): Promise<TaskTarget> {
@@ -33,11 +43,11 @@ async function chooseMaster(api: Api): Promise<TaskTarget> {
   return { name: master.metadata.name, os: "linux", pauseImage };
 }
 
-async function download(api: Api, node: string, file: string, signal: AbortSignal) {
+async function download(access: Access, node: string, file: string, signal: AbortSignal) {
   const hash = createHash("sha256");
   let bytes = 0;
   try {
-    const body = await api.download(`${NODES}/${node}/proxy/logs/${EXPORTED_SNAPSHOT}`, signal);
+    const body = await openStream(access, `${NODES}/${node}/proxy/logs/${EXPORTED_SNAPSHOT}`, signal);
     const measure = async function* (chunks: AsyncIterable<Buffer>) {
       for await (const chunk of chunks) {
         hash.update(chunk);
@@ -55,20 +65,25 @@ async function download(api: Api, node: string, file: string, signal: AbortSigna
   return { bytes, sha256: hash.digest("hex") };
 }
 
-async function exportAndCopy(api: Api, master: TaskTarget, file: string, signal: AbortSignal) {
-  const output = await runTask(api, master, { kind: "export-snapshot" }, EXPORT_SECONDS, true);
+async function exportAndCopy(
+  { api, access, platforms }: Source,
+  master: TaskTarget,
+  file: string,
+  signal: AbortSignal,
+) {
+  const output = await runTask(api, platforms, master, { kind: "export-snapshot" }, EXPORT_SECONDS, true);
   const expected = /^[0-9a-f]{64}\b/.exec(output.trim().split("\n").at(-1) ?? "")?.[0];
   if (expected === undefined) throw new Error(`${master.name} gave no digest of its snapshot. Try again.`);
-  const copy = await download(api, master.name, file, signal);
+  const copy = await download(access, master.name, file, signal);
   if (copy.sha256 !== expected)
     throw new Error(`The copy's SHA-256 is ${copy.sha256}, and that on ${master.name} is ${expected}. Try again.`);
   return copy;
 }
 
 /** Gives a warning if the export stays. */
-async function dropExport(api: Api, master: TaskTarget): Promise<string[]> {
+async function dropExport({ api, platforms }: Source, master: TaskTarget): Promise<string[]> {
   try {
-    await runTask(api, master, { kind: "drop-export" }, DROP_SECONDS);
+    await runTask(api, platforms, master, { kind: "drop-export" }, DROP_SECONDS);
     return [];
   } catch (error) {
     const folder = `/var/log/${path.posix.dirname(EXPORTED_SNAPSHOT)}`;
@@ -77,11 +92,11 @@ async function dropExport(api: Api, master: TaskTarget): Promise<string[]> {
 }
 
 /** Writes into `file`, which exists. Its contents are good only if this succeeds. */
-export async function copySnapshot(api: Api, file: string, signal: AbortSignal): Promise<Snapshot> {
-  const master = await chooseMaster(api);
+export async function copySnapshot(source: Source, file: string, signal: AbortSignal): Promise<Snapshot> {
+  const master = await chooseMaster(source.api);
   signal.throwIfAborted();
-  const copy = await exportAndCopy(api, master, file, signal).catch(async (error: unknown) => {
-    throw new Error([messageOf(error), ...(await dropExport(api, master))].join(" "), { cause: error });
+  const copy = await exportAndCopy(source, master, file, signal).catch(async (error: unknown) => {
+    throw new Error([messageOf(error), ...(await dropExport(source, master))].join(" "), { cause: error });
   });
-  return { node: master.name, ...copy, warnings: await dropExport(api, master) };
+  return { node: master.name, ...copy, warnings: await dropExport(source, master) };
 }

@@ -1,8 +1,9 @@
-import { type Api, ApiError, hasStatus, persist, waitFor } from "./api";
+import { type Api, ApiError, hasStatus } from "./api";
 import { NAMESPACE } from "./namespace";
 import { isSilent, type KubeNode, NODES } from "./nodes";
+import { persist, waitFor } from "./wait";
 
-/** Marks a cordon as ours, so that one of an administrator's outlasts the change. */
+/** Marks a cordon as ours. We lift no other, so a node that an administrator cordoned stays cordoned. */
 const CORDONED = "hybrid-k8s/cordoned";
 
 interface Pod {
@@ -17,7 +18,7 @@ interface Pod {
 }
 
 async function setCordon(api: Api, name: string, cordon: boolean): Promise<void> {
-  await persist(`${name} to be ${cordon ? "cordoned" : "uncordoned"}`, async () => {
+  await persist(api, `${name} to be ${cordon ? "cordoned" : "uncordoned"}`, async () => {
     const node = await api.find<KubeNode>(`${NODES}/${name}`);
     if (node === undefined || (cordon ? node.spec?.unschedulable : !node.metadata.annotations?.[CORDONED])) return;
     const patch = {
@@ -30,13 +31,13 @@ async function setCordon(api: Api, name: string, cordon: boolean): Promise<void>
 
 export const uncordon = (api: Api, name: string): Promise<void> => setCordon(api, name, false);
 
-/** Static pods belong to their Node. */
+/** As for `kubectl drain`, DaemonSet pods and static pods (whose owner is the Node) stay. So do our own tasks' pods. */
 function mustMove({ metadata, status }: Pod): boolean {
   const staysPut = metadata.ownerReferences?.some(({ kind }) => kind === "DaemonSet" || kind === "Node");
   return !staysPut && metadata.namespace !== NAMESPACE && status?.phase !== "Succeeded" && status?.phase !== "Failed";
 }
 
-/** Says why the pod is still there. */
+/** Asks for the pod's eviction, and says what the drain must now wait for. */
 async function evict(api: Api, { metadata: { name, namespace, deletionTimestamp } }: Pod): Promise<string> {
   const ending = `The pod ${namespace}/${name} has not ended.`;
   if (deletionTimestamp !== undefined) return ending;
@@ -57,9 +58,9 @@ export async function drain(api: Api, name: string, seconds: number, { detach }:
   const podsOnNode = async () =>
     (await api.list<Pod>("/api/v1/pods", { fieldSelector: `spec.nodeName=${name}` })).filter(mustMove);
   // A pod that tolerates the cordon may come straight back, and is not chased.
-  const found = new Set((await persist(`the pods of ${name}`, podsOnNode)).map(({ metadata }) => metadata.uid));
+  const found = new Set((await persist(api, `the pods of ${name}`, podsOnNode)).map(({ metadata }) => metadata.uid));
   const advice = "The node is back in service. Mend that, or raise timeouts.drainSeconds, and run `pulumi up` again.";
-  await waitFor({ what: `${name} to be drained`, seconds, advice }, async () => {
+  await waitFor(api, { what: `${name} to be drained`, seconds, advice }, async () => {
     const node = await api.find<KubeNode>(`${NODES}/${name}`);
     // Nothing on a dead node will ever say that its pods have ended.
     if (node === undefined || isSilent(node)) return undefined;

@@ -1,17 +1,20 @@
 // Runs a task on a node, in a privileged Job on Linux and a HostProcess Job on Windows.
-import { packTask } from "../bootstrap/pack-task";
-import { platforms } from "../platforms";
 import { type NodeTask, type PackedTask, WINDOWS_TASK_FOLDER } from "../bootstrap/tasks";
 import type { NodePlan } from "../plan/types";
 import { digestOf } from "../support/digest";
-import { type Api, persist, waitFor } from "./api";
+import type { Api } from "./api";
 import { ensureNamespace, NAMESPACE } from "./namespace";
+import { persist, waitFor } from "./wait";
 
 const JOBS = `/apis/batch/v1/namespaces/${NAMESPACE}/jobs`;
 const CORE = `/api/v1/namespaces/${NAMESPACE}`;
 
-/** The pause image is the one that every node has, and the task uses nothing in it. */
+/** A task runs the host's own programs, so any image would do. The pause image is the one that every node has. */
 export type TaskTarget = Pick<NodePlan, "name" | "os" | "pauseImage">;
+
+export interface Task extends PackedTask {
+  readonly kind: NodeTask["kind"];
+}
 
 interface TaskPod {
   readonly metadata: { readonly name: string };
@@ -46,7 +49,7 @@ function windowsPod(container: object, secret: string) {
   };
 }
 
-export function jobOf(name: string, node: TaskTarget, kind: string, { command }: PackedTask) {
+function jobOf(name: string, node: TaskTarget, { kind, command }: Task) {
   const container = {
     name: "task",
     image: node.pauseImage,
@@ -69,7 +72,7 @@ export function jobOf(name: string, node: TaskTarget, kind: string, { command }:
 }
 
 function awaitPod(api: Api, jobUid: string, what: string, seconds: number): Promise<TaskPod> {
-  return waitFor({ what, seconds }, async () => {
+  return waitFor(api, { what, seconds }, async () => {
     const [pod] = await api.list<TaskPod>(`${CORE}/pods`, {
       labelSelector: `batch.kubernetes.io/controller-uid=${jobUid}`,
     });
@@ -86,33 +89,26 @@ function causeOf({ status }: TaskPod): string {
   return output.trim().split(/\r?\n/).at(-1) ?? "";
 }
 
-/** Gives the task's output when asked to `read` it. A task on a node waits for any earlier one to end. */
-export async function runTask(
-  api: Api,
-  node: TaskTarget,
-  task: NodeTask,
-  seconds: number,
-  read = false,
-): Promise<string> {
+/** Gives the task's output when asked to `read` it. On the node, a task waits for any earlier one to end. */
+export async function runJob(api: Api, node: TaskTarget, task: Task, seconds: number, read = false): Promise<string> {
   // The same on every run, so that what a killed run left is overwritten.
   const name = `${task.kind}-${digestOf(node.name)}`;
-  const packed = packTask(platforms, node.os, task);
   const removeJob = () => api.remove(`${JOBS}/${name}`, { propagationPolicy: "Background" });
   const what = `the task "${task.kind}" on ${node.name}`;
-  const { metadata } = await persist(`${what} to be accepted`, async () => {
+  const { metadata } = await persist(api, `${what} to be accepted`, async () => {
     await ensureNamespace(api);
     await removeJob();
-    await api.put(`${CORE}/secrets`, { metadata: { name }, stringData: packed.data });
-    return api.send<{ metadata: { uid: string } }>("POST", JOBS, jobOf(name, node, task.kind, packed));
+    await api.put(`${CORE}/secrets`, { metadata: { name }, stringData: task.data });
+    return api.send<{ metadata: { uid: string } }>("POST", JOBS, jobOf(name, node, task));
   });
   try {
     const pod = await awaitPod(api, metadata.uid, what, seconds);
     if (pod.status?.phase === "Failed") throw new Error(`On ${node.name}: ${causeOf(pod)}`);
     return read
-      ? await persist(`the output of ${what}`, () => api.text("GET", `${CORE}/pods/${pod.metadata.name}/log`))
+      ? await persist(api, `the output of ${what}`, () => api.text("GET", `${CORE}/pods/${pod.metadata.name}/log`))
       : "";
   } finally {
     const cleanUp = () => Promise.all([removeJob(), api.remove(`${CORE}/secrets/${name}`)]);
-    await persist(`the Job ${name} to be deleted`, cleanUp, 60).catch(() => undefined);
+    await persist(api, `the Job ${name} to be deleted`, cleanUp, 60).catch(() => undefined);
   }
 }

@@ -1,7 +1,8 @@
 // A node is out of service only while it holds a Lease of its pool and one of the cluster. They do not expire: when a
 // run is killed, its node is still out of service, and the next run takes up the same Leases.
-import { type Api, persist, waitFor } from "./api";
+import type { Api } from "./api";
 import { ensureNamespace, NAMESPACE } from "./namespace";
+import { persist, waitFor } from "./wait";
 
 const LEASES = `/apis/coordination.k8s.io/v1/namespaces/${NAMESPACE}/leases`;
 const SCOPE = "hybrid-k8s/scope";
@@ -20,7 +21,7 @@ const allLeases = (api: Api) => api.list<Lease>(LEASES, { labelSelector: SCOPE }
 export const leaseHolders = async (api: Api): Promise<Set<string>> =>
   new Set((await allLeases(api)).map(({ spec }) => spec.holderIdentity));
 
-/** Gives the nodes that are in the way, or none once this one has a Lease. */
+/** Gives undefined once the node holds a Lease of this scope, and otherwise the nodes that hold them all. */
 async function tryToTake(api: Api, node: string, scope: string, limit: number): Promise<string[] | undefined> {
   const taken = (await allLeases(api)).filter(({ metadata }) => metadata.labels[SCOPE] === scope);
   const holders = taken.map(({ spec }) => spec.holderIdentity).sort();
@@ -35,32 +36,33 @@ async function tryToTake(api: Api, node: string, scope: string, limit: number): 
   return (await api.create(LEASES, lease)) ? undefined : tryToTake(api, node, scope, limit);
 }
 
-/** Waits for as long as the queue moves. */
+/** The time limit starts again whenever the holders change, so a long queue that moves does not time out. */
 async function take(api: Api, node: string, scope: string, limit: number, seconds: number): Promise<void> {
   const advice = `If no update is working on them, delete their Leases in the namespace ${NAMESPACE}.`;
-  let ahead = await persist("a Lease", () => tryToTake(api, node, scope, limit));
+  let ahead = await persist(api, "a Lease", () => tryToTake(api, node, scope, limit));
   while (ahead !== undefined) {
     const waitingFor = ahead.join(", ");
-    await waitFor({ what: `the turn of ${node}`, seconds, advice }, async () => {
+    await waitFor(api, { what: `the turn of ${node}`, seconds, advice }, async () => {
       ahead = await tryToTake(api, node, scope, limit);
       return ahead?.join(", ") === waitingFor ? `Out of service: ${waitingFor}.` : undefined;
     });
   }
 }
 
+/** How many nodes may be out of service at once. */
 export interface Limits {
   readonly pool: number;
   readonly cluster: number;
 }
 
 export async function takeLeases(api: Api, node: { name: string; pool: string }, limits: Limits, seconds: number) {
-  await persist("the package's namespace", () => ensureNamespace(api));
+  await persist(api, "the package's namespace", () => ensureNamespace(api));
   await take(api, node.name, `pool-${node.pool.toLowerCase()}`, limits.pool, seconds);
   await take(api, node.name, "cluster", limits.cluster, seconds);
 }
 
 export async function releaseLeases(api: Api, node: string): Promise<void> {
-  await persist(`the Leases of ${node} to be released`, async () => {
+  await persist(api, `the Leases of ${node} to be released`, async () => {
     for (const { metadata } of (await allLeases(api)).filter(({ spec }) => spec.holderIdentity === node)) {
       await api.remove(`${LEASES}/${metadata.name}`, { preconditions: { uid: metadata.uid } });
     }

@@ -23,7 +23,7 @@ export interface KubeNode {
 
 export const NODES = "/api/v1/nodes";
 
-/** Each master writes this on its Node. */
+/** When a master's first certificate expires. Each master writes it on its own Node. */
 export const EXPIRY_ANNOTATION = "hybrid-k8s/certificates-expire";
 
 /** kubeadm's last step on a master is to label it, which the kubelet is not allowed to do. */
@@ -42,7 +42,7 @@ export const isSilent = (node: KubeNode): boolean => readyCondition(node)?.statu
 export const awaitsCloud = ({ spec }: KubeNode): boolean =>
   spec?.taints?.some(({ key }) => key === "node.cloudprovider.kubernetes.io/uninitialized") ?? false;
 
-/** Why a node cannot take pods, or undefined when it can. `withoutCni` excuses what only the add-ons can give it. */
+/** Why a node cannot take pods, or undefined when it can. With `withoutCni`, a missing CNI is no reason. */
 export function whyNotReady(node: KubeNode | undefined, { withoutCni = false } = {}): string | undefined {
   if (node === undefined) return "it is not in the cluster";
   const ready = readyCondition(node);

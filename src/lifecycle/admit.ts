@@ -1,28 +1,25 @@
-// Lets one node in. Its token has been in its boot data all along, and is valid only during this.
+// Lets one node in. Its bootstrap token has been in its boot data all along, but the cluster accepts it only meanwhile.
 import { setupBundle } from "../bootstrap";
 import { platformOfNode } from "../bootstrap/platform-of-node";
-import { platforms } from "../platforms";
-import type { Account, NodeAccounts } from "../bootstrap/types";
-import type { NodePlan } from "../plan/types";
-import { nodePaths } from "../support/node-paths";
-import { type Access, Api, factsOf, persist, waitFor } from "../kube/api";
-import { DomainOffer } from "./domain-offer";
+import type { Account } from "../bootstrap/types";
+import { factsOf } from "../kube/api";
 import { hasJoined, type KubeNode, NODES } from "../kube/nodes";
+import { persist, waitFor } from "../kube/wait";
+import { nodePaths } from "../support/node-paths";
+import { DomainOffer } from "./domain-offer";
+import type { Member, MemberSettings } from "./member";
 import { BOOTSTRAPPERS, openReports, readReports } from "./setup-reports";
 import { offerSetup, withdrawSetup } from "./setup-secret";
 
 const SECRETS = "/api/v1/namespaces/kube-system/secrets";
 
-interface Candidate {
-  readonly node: NodePlan;
-  readonly access: Access;
+/** A node's settings, with the credentials that it needs only to join. */
+export interface Candidate extends MemberSettings {
   readonly token: string;
-  readonly machineId: string;
-  readonly accounts?: NodeAccounts;
   readonly domainAccount?: Account;
 }
 
-function tokenSecret(token: string, node: NodePlan, seconds: number) {
+function tokenSecret({ context, node, token }: Candidate & Member, seconds: number) {
   const [id = "", secret] = token.split(".");
   return {
     metadata: { name: `bootstrap-token-${id}` },
@@ -32,31 +29,37 @@ function tokenSecret(token: string, node: NodePlan, seconds: number) {
       "token-id": id,
       "token-secret": secret,
       // Bounds its life if Pulumi is killed before it can delete it.
-      expiration: new Date(Date.now() + (seconds + 300) * 1000).toISOString().replace(/\.\d+Z$/, "Z"),
+      expiration: new Date(context.clock.now() + (seconds + 300) * 1000).toISOString().replace(/\.\d+Z$/, "Z"),
       "usage-bootstrap-authentication": "true",
       "auth-extra-groups": BOOTSTRAPPERS,
     },
   };
 }
 
-/** A node repeats a failed setup. A join may fail for as long as masters come and go, but nothing else mends itself. */
+/**
+ * A node retries a failed setup by itself. `kubeadm join` may fail while masters restart, but any other step
+ * that fails three times will go on failing.
+ */
 const isHopeless = (reports: readonly string[]) =>
   reports.length >= 3 && reports.slice(-3).every((report) => !report.startsWith("FAILED JoinFailed"));
 
-function domainOfferOf({ node, machineId, domainAccount }: Candidate): DomainOffer | undefined {
-  const providerId = platformOfNode(platforms, node).bootstrap.providerIdOf?.(machineId);
-  return node.domain && domainAccount && new DomainOffer(node.domain, domainAccount, providerId);
+function domainOfferOf({ context, node, machineId, domainAccount }: Candidate & Member): DomainOffer | undefined {
+  if (!node.domain || !domainAccount) return undefined;
+  const providerId = platformOfNode(context.platforms, node).bootstrap.providerIdOf?.(machineId);
+  return new DomainOffer(context, node.domain, domainAccount, providerId);
 }
 
-export async function admit(candidate: Candidate, seconds: number): Promise<void> {
-  const { node, access, token, accounts } = candidate;
-  const api = new Api(access);
-  const secret = tokenSecret(token, node, seconds);
+export async function admit(candidate: Candidate & Member, seconds: number): Promise<void> {
+  const { context, api, node, access, token, accounts } = candidate;
+  const secret = tokenSecret(candidate, seconds);
   const advice = `Its setup log is ${nodePaths[node.os].setupLog}. Run \`pulumi up\` again once that is mended.`;
   const domain = domainOfferOf(candidate);
   let [active, offered] = [false, false];
   const offer = async () => {
-    const files = setupBundle(platformOfNode(platforms, node).bootstrap, node, { facts: factsOf(access), accounts });
+    const files = setupBundle(platformOfNode(context.platforms, node).bootstrap, node, {
+      facts: factsOf(access),
+      accounts,
+    });
     await offerSetup(api, node.name, token, { files, ...domain?.data });
     offered = true;
   };
@@ -77,11 +80,11 @@ export async function admit(candidate: Candidate, seconds: number): Promise<void
   const deactivate = () =>
     Promise.all([api.remove(`${SECRETS}/${secret.metadata.name}`), withdrawSetup(api, node.name)]);
   try {
-    await waitFor({ what: `${node.name} to join`, seconds, advice }, async () => {
+    await waitFor(api, { what: `${node.name} to join`, seconds, advice }, async () => {
       const live = await api.find<KubeNode>(`${NODES}/${node.name}`);
       if (hasJoined(live, node.role === "controlPlane")) return undefined;
       if (!active) await activate();
-      // In this order, every failure from before the node asked for the account is seen, and so is not blamed on it.
+      // Failures are read last, so that all from before the node asked for the account are seen, and not blamed on it.
       const progress = domain ? await readReports(api, node.name, "DomainJoin") : [];
       const reports = await readReports(api, node.name);
       await followDomain(progress, reports);
@@ -98,5 +101,5 @@ export async function admit(candidate: Candidate, seconds: number): Promise<void
   } finally {
     domain?.close();
   }
-  await persist(`the token of ${node.name} to be deleted`, deactivate);
+  await persist(api, `the token of ${node.name} to be deleted`, deactivate);
 }

@@ -1,36 +1,30 @@
 // Gives a joining node the account with which it joins its domain. The node's side is in windows/domain/domain-offer.ps1.
-import { randomBytes } from "node:crypto";
 import type { Account } from "../bootstrap/types";
 import type { DomainPlan } from "../plan/domain";
 import { digestOf } from "../support/digest";
 import { mapValues } from "../support/values";
+import type { Context } from "./context";
+import type { AccountTrial } from "./run";
 
-/** What this run knows of one account and password. */
-interface Trial {
-  /** The offer whose node is trying it. */
-  holder?: DomainOffer;
-  accepted?: boolean;
-  refusal?: string;
-}
-
-/** A pool that tried a wrong password all at once would lock the account out, so one node tries it for all. */
-const trials = new Map<string, Trial>();
-
+/**
+ * A pool that tried a wrong password all at once would lock the account out, so one node tries it for all. An offer holds
+ * no account until its node has asked for it, and either it is that one node or the domain has accepted the password.
+ */
 export class DomainOffer {
   /** A node tries each offer once. */
-  readonly #id = randomBytes(6).toString("hex");
-  readonly #trial: Trial;
+  readonly #id: string;
+  readonly #trial: AccountTrial;
   /** How many failures the node had reported when it got the account. */
   #givenAfter?: number;
 
   constructor(
+    { memory, randomId }: Pick<Context, "memory" | "randomId">,
     private readonly domain: DomainPlan,
     private readonly account: Account,
     private readonly providerId?: string,
   ) {
-    const key = JSON.stringify([domain.name, account.username, account.password]);
-    this.#trial = trials.get(key) ?? {};
-    trials.set(key, this.#trial);
+    this.#id = randomId();
+    this.#trial = memory.trialOf(domain.name, account);
   }
 
   /** Further keys of the node's setup Secret, in base64. */

@@ -1,32 +1,32 @@
-// The Ledger is written before the machines, so it learns that the cluster was founded only in a later run. Should the
-// API not answer then, it takes the cluster for one that never started. The Members know better, and put that right.
-import type { Outline } from "../plan/changes";
+// A cluster is founded once `kubeadm init` has finished. The Ledger runs before any machine exists, so it learns of that
+// only in the next run. If the API does not answer then, the Ledger wrongly concludes that there is no cluster yet, and
+// stores a description that nothing has checked. Two things limit the harm: a node that has joined refuses every change
+// in such a run, and the first master saves the true outline in the cluster, from where a later run restores it.
 import type { Access, Api } from "../kube/api";
 import { NAMESPACE } from "../kube/namespace";
-import { runOf } from "./run";
+import type { Founding, RunMemory } from "./run";
 
 const CONFIG_MAPS = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
 const NAME = "founded-as";
 
-export interface Founding extends Outline {
-  readonly boots: Readonly<Record<string, string>>;
-  /** Putting this back makes the Ledger change, and so give out a roster that is no longer empty. */
-  readonly foundingRun: string;
+/** `kubeadm init` makes kube-proxy's ConfigMap last. Some CNIs have users delete it, but by then our namespace exists. */
+export async function isFounded(api: Api): Promise<boolean> {
+  const found =
+    (await api.find(`/api/v1/namespaces/${NAMESPACE}`)) ??
+    (await api.find("/api/v1/namespaces/kube-system/configmaps/kube-proxy"));
+  return found !== undefined;
 }
 
-const underWay = new WeakMap<object, Founding>();
-
-/** Says that the Ledger sees no cluster in this run, and what it would found. */
-export function beginFounding(access: Access, { kubernetesVersion, fixed, nodes, boots, foundingRun }: Founding): void {
-  underWay.set(runOf(access), { kubernetesVersion, fixed, nodes, boots, foundingRun });
+/** Notes that the Ledger sees no cluster in this run, and what it would build. */
+export function beginFounding(memory: RunMemory, access: Access, founding: Founding): void {
+  const { kubernetesVersion, fixed, nodes, boots, foundingRun } = founding;
+  memory.of(access).founding = { kubernetesVersion, fixed, nodes, boots, foundingRun };
 }
 
-/** Keeps what the cluster was founded as, where a mistaken Ledger cannot overwrite it. */
-export async function recordFounding(api: Api, access: Access): Promise<void> {
-  const founding = underWay.get(runOf(access));
+/** Saves the outline in the cluster. The first one saved is never overwritten. */
+export async function recordFounding(api: Api, founding: Founding | undefined): Promise<void> {
   if (founding === undefined) return;
-  const configMap = { metadata: { name: NAME }, data: { outline: JSON.stringify(founding) } };
-  await api.create(CONFIG_MAPS, configMap);
+  await api.create(CONFIG_MAPS, { metadata: { name: NAME }, data: { outline: JSON.stringify(founding) } });
 }
 
 export async function readFounding(api: Api): Promise<Founding | undefined> {
@@ -34,9 +34,9 @@ export async function readFounding(api: Api): Promise<Founding | undefined> {
   return found && (JSON.parse(found.data.outline) as Founding);
 }
 
-/** For a node that has joined. In a founding run nothing takes turns, and no change has been checked. */
-export function refuseWhileFounding(access: Access, node: string): void {
-  if (!underWay.has(runOf(access))) return;
+/** Guards a node that has joined. A run that sees no cluster has checked no change, and would change all nodes at once. */
+export function refuseWhileFounding(memory: RunMemory, access: Access, node: string): void {
+  if (memory.of(access).founding === undefined) return;
   throw new Error(
     `${node} is left as it is, because ${access.server} did not answer when this run began. Run \`pulumi up\` again once it does.`,
   );

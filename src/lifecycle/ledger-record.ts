@@ -1,21 +1,19 @@
-// What the Ledger of a cluster and that of a node pool have in common. A Ledger's outputs decide what other resources
-// may do, so they must be known during a preview. They are therefore worked out in `check`, whose result a preview
-// passes on as the outputs.
-import type { dynamic } from "@pulumi/pulumi";
-import type { NodeOutline, Outline } from "../plan/changes";
-import { dotted, type Problem } from "../support/problems";
-import { mapValues } from "../support/values";
-import { type Access, Api } from "../kube/api";
-import { type KubeadmRecord, readKubeadmRecord } from "./control-plane";
-import { uncordon } from "../kube/drain";
-import { type Founding, readFounding } from "./founding";
-import { leaseHolders, releaseLeases } from "../kube/leases";
+// A Ledger is what a component remembers between runs. Each run, it refuses unsafe changes, and says which nodes have
+// joined. This is what the Ledgers of a cluster and of a node pool have in common.
+import type { Access } from "../kube/api";
+import { leaseHolders } from "../kube/leases";
 import { hasJoined, type KubeNode, NODES, whyNotReady } from "../kube/nodes";
-import { type Pace, runOf } from "./run";
-import { differ, isKnown } from "../cluster/provider/unknown";
+import type { NodeOutline, Outline } from "../plan/changes";
+import { differ } from "../support/differ";
+import type { Problem } from "../support/problems";
+import { mapValues } from "../support/values";
+import { type Context, probeOf } from "./context";
+import type { Live } from "./live";
+import { putBack } from "./rollout";
+import type { Pace } from "./run";
 
 export interface LedgerNode extends NodeOutline {
-  /** Changes when a node that has not joined must be booted anew. Without it, that is on every run. */
+  /** A digest of the boot data. A node that has not joined is set up again when it changes, or on every run without it. */
   readonly boot?: string;
 }
 
@@ -37,40 +35,40 @@ export interface LedgerRecord extends Outline, Pick<LedgerInputs, "access" | "se
   readonly foundingRun: string;
   /** Each node's `boot`, frozen once it has joined. */
   readonly boots: Readonly<Record<string, string>>;
-  /** The nodes that were in the cluster before its latest change, and so must take turns. */
+  /** The nodes that had joined before this run. They are changed a few at a time, while new ones are built all at once. */
   readonly roster: readonly string[];
-  /** The nodes that the description no longer has, and the cluster may still. */
+  /** The nodes that are no longer described, but may still be in the cluster. */
   readonly leaving: readonly string[];
 }
 
-export interface Live extends KubeadmRecord {
-  readonly nodes: ReadonlyMap<string, KubeNode>;
-  readonly founding?: Founding;
+/** The inputs that a preview cannot know yet. They hold placeholders, which may be copied but not compared. */
+export interface Pending {
+  readonly access?: boolean;
+  /** Keys of `fixed`. */
+  readonly fixed?: ReadonlySet<string>;
+  /** The names of the nodes whose generation is pending. */
+  readonly generations?: ReadonlySet<string>;
 }
 
-export const PROBE_SECONDS = 8;
-
-export async function readLive(api: Api): Promise<Live> {
-  const [nodes, kubeadm, founding] = await Promise.all([
-    api.list<KubeNode>(NODES),
-    readKubeadmRecord(api),
-    readFounding(api),
-  ]);
-  return { ...kubeadm, nodes: new Map(nodes.map((node) => [node.metadata.name, node])), founding };
+export interface Verdict<Stored extends LedgerRecord> {
+  /** What to remember. */
+  readonly record: Stored;
+  /** The reasons why the run must not go on. */
+  readonly problems: readonly Problem[];
 }
 
-/** The new outline, with the old value for an id that a preview cannot know yet. The update checks it, led by the Ledger. */
-export const knownOutline = (old: Outline, news: Outline): Outline => ({
+/** Takes whatever is pending to be unchanged. The update checks it again, once it is known. */
+export const knownOutline = (old: Outline, news: Outline, pending: Pending): Outline => ({
   kubernetesVersion: news.kubernetesVersion,
-  fixed: Object.fromEntries(Object.entries(news.fixed).filter(([, value]) => isKnown(value))),
+  fixed: Object.fromEntries(Object.entries(news.fixed).filter(([path]) => !pending.fixed?.has(path))),
   nodes: mapValues(news.nodes, (node, name) =>
-    isKnown(node.generation) ? node : { ...node, generation: old.nodes[name]?.generation ?? node.generation },
+    pending.generations?.has(name) ? { ...node, generation: old.nodes[name]?.generation ?? node.generation } : node,
   ),
 });
 
 const ownNames = (old: LedgerRecord | undefined) => [...Object.keys(old?.nodes ?? {}), ...(old?.leaving ?? [])];
 
-/** A Member would take such a Node for its machine's predecessor, and drain and delete it. */
+/** Refuses the name of somebody else's Node, which a Member could mistake for its machine's predecessor, and delete. */
 export function takenNames(old: LedgerRecord | undefined, news: Outline, live: Live | undefined): Problem[] {
   const own = new Set(ownNames(old));
   const taken = Object.entries(news.nodes).find(([name]) => live?.nodes.has(name) && !own.has(name));
@@ -80,7 +78,7 @@ export function takenNames(old: LedgerRecord | undefined, news: Outline, live: L
   return [{ path: [...(isMaster ? [] : ["pools"]), pool, "namePrefix"], message }];
 }
 
-export function record(old: LedgerRecord | undefined, news: LedgerInputs, live: Live | undefined): LedgerRecord {
+export function nextRecord(old: LedgerRecord | undefined, news: LedgerInputs, live: Live | undefined): LedgerRecord {
   const { access, run, kubernetesVersion, fixed, settings, pace, poolLimits } = news;
   const founded = old?.founded === true || live !== undefined;
   const isIn = (name: string, { isMaster }: LedgerNode) =>
@@ -107,35 +105,30 @@ export function record(old: LedgerRecord | undefined, news: LedgerInputs, live: 
   };
 }
 
-/** Tells the Members' deletes what the description says now. `access` names the cluster that they are in. */
-export function announce(access: Access, news: LedgerInputs): void {
+/** Notes what the description says now, for the Members' deletes. `access` names the cluster that they are in. */
+export function announce({ memory }: Context, access: Access, news: LedgerInputs): void {
   const { kubernetesVersion, pace, poolLimits } = news;
   const current = { kubernetesVersion, pace, poolLimits, nodes: new Set(Object.keys(news.nodes)) };
-  Object.assign(runOf(access), { updating: true, access: news.access, current });
+  Object.assign(memory.of(access), { updating: true, access: news.access, current });
 }
 
-export const asFailures = (problems: readonly Problem[]): dynamic.CheckFailure[] =>
-  problems.map(({ path, message }) => ({ property: "", reason: `${dotted(path)}: ${message}` }));
+/**
+ * Pulumi stores checked inputs even without a change, so fields that only the next check reads need not count as one. Nor
+ * need the roster, which matters only when something else changes.
+ */
+export const hasLedgerChanged = (old: LedgerRecord, news: LedgerRecord): boolean =>
+  differ(old, news, ["foundingRun", "boots", "nodes", "settings"]);
 
-/** A killed run leaves its nodes out of service. If the description has changed since, no Member may come back to them. */
-async function recoverNodes(olds: LedgerRecord, news: LedgerRecord): Promise<void> {
-  const api = new Api(news.access, PROBE_SECONDS);
+/**
+ * Puts back the nodes that a killed run left out of service, if they are Ready or no longer described. After a revert,
+ * their Members would see no change, and so would never release their Leases.
+ */
+export async function recoverNodes(context: Context, old: LedgerRecord, news: LedgerRecord): Promise<void> {
+  const api = probeOf(context, news.access);
   const holders = news.founded ? await leaseHolders(api).catch(() => []) : [];
-  for (const name of [...holders].filter((holder) => holder in olds.nodes)) {
+  for (const name of [...holders].filter((holder) => holder in old.nodes)) {
     const live = await api.find<KubeNode>(`${NODES}/${name}`);
     if (name in news.nodes && whyNotReady(live) !== undefined) continue;
-    await uncordon(api, name);
-    await releaseLeases(api, name);
+    await putBack(api, name);
   }
 }
-
-export const ledgerChanges = {
-  // The engine stores checked inputs even without a change, so what only `check` reads need not count as one. Nor does
-  // the roster, which matters only when something else changes.
-  diff: (_id: string, olds: LedgerRecord, news: LedgerRecord) =>
-    Promise.resolve({ changes: differ(olds, news, ["foundingRun", "boots", "nodes", "settings"]) }),
-  async update(_id: string, olds: LedgerRecord, news: LedgerRecord) {
-    await recoverNodes(olds, news);
-    return { outs: news };
-  },
-};

@@ -2,22 +2,23 @@
 // after its machines had booted, or only in its pods.
 import type { Outline } from "../plan/changes";
 import { compareVersions, minorOf } from "../support/versions";
-import { platforms } from "../platforms";
+import type { Platform } from "../platform";
 import type { Problem } from "../support/problems";
 import type { Api } from "../kube/api";
-import { type Live, readLive } from "./ledger-record";
+import { type Live, readLive } from "./live";
 import { awaitsCloud, isMasterNode, versionOf } from "../kube/nodes";
 
-/** What a pool's description says of the cluster. */
+/** What a pool's description says of the cluster. Its platform may add fields, for its own `checkFit`. */
 export interface Assumptions {
   readonly podCidr: string;
   readonly serviceCidr: string;
   readonly dnsServiceIp: string;
   readonly clusterDomain: string;
-  /** Starts the provider ids of the cloud controller that the nodes wait for. Absent if they wait for none. */
+  /** The scheme of the provider ids that the nodes' cloud controller gives. Absent if they wait for none. */
   readonly cloud?: string;
 }
 
+/** The cluster that a node pool joins. */
 export interface Host extends Live {
   readonly dnsServiceIp?: string;
   /** Behind `version` in the middle of an upgrade. */
@@ -56,21 +57,13 @@ function checkNetwork(assumed: Assumptions, { networking, dnsServiceIp }: Host):
   });
 }
 
-function checkCloud(assumed: Assumptions, { nodes, founding }: Host): Problem[] {
-  const { cloud } = assumed;
-  const problems: Problem[] = [];
-  if (
-    cloud &&
-    ![...nodes.values()].some((node) => node.spec?.providerID?.startsWith(`${cloud}:`) ?? awaitsCloud(node))
-  ) {
-    const message =
-      "No node of the cluster uses this platform's cloud controller, so these would wait for one for ever. Set this to false.";
-    problems.push({ path: ["cluster", "cloudController"], message });
-  }
-  return [
-    ...problems,
-    ...platforms.flatMap(({ nodePool }) => nodePool?.checkFit?.(assumed, founding?.fixed ?? {}) ?? []),
-  ];
+function checkCloud({ cloud }: Assumptions, { nodes }: Host): Problem[] {
+  if (!cloud) return [];
+  if ([...nodes.values()].some((node) => node.spec?.providerID?.startsWith(`${cloud}:`) ?? awaitsCloud(node)))
+    return [];
+  const message =
+    "No node of the cluster uses this platform's cloud controller, so these would wait for one for ever. Set this to false.";
+  return [{ path: ["cluster", "cloudController"], message }];
 }
 
 function checkVersion(
@@ -100,9 +93,16 @@ function checkServer({ server, controlPlaneEndpoint = server }: Host): Problem[]
   return [{ path: ["cluster", "kubeconfig"], message }];
 }
 
-export const misfits = (before: Outline | undefined, after: Outline, assumed: Assumptions, host: Host): Problem[] => [
+export const misfits = (
+  platforms: readonly Platform[],
+  before: Outline | undefined,
+  after: Outline,
+  assumed: Assumptions,
+  host: Host,
+): Problem[] => [
   ...checkVersion(before, after, host),
   ...checkServer(host),
   ...checkNetwork(assumed, host),
   ...checkCloud(assumed, host),
+  ...platforms.flatMap(({ nodePool }) => nodePool?.checkFit?.(assumed, host.founding?.fixed ?? {}) ?? []),
 ];

@@ -1,8 +1,10 @@
-// What this process has learnt in the current run of the engine. A delete is told only what state held before the run,
-// and not even whether the run is an update or a destroy.
+// What the resources of one run tell each other. A delete needs this most: Pulumi gives it only the state from before the
+// run, and does not say whether the run is an update or a destroy.
+import type { Account } from "../bootstrap/types";
 import type { Access } from "../kube/api";
+import type { Outline } from "../plan/changes";
 
-/** How fast nodes may be changed. */
+/** The description's `rollout` and `timeouts`. */
 export interface Pace {
   /** Across all pools and stacks. */
   readonly maxUnavailable: number;
@@ -13,16 +15,26 @@ export interface Pace {
   readonly changeSeconds: number;
 }
 
-interface Run {
-  /** Pulumi has checked or compared a resource of this cluster, which it never does in a destroy. */
+/** What a cluster is first built as. */
+export interface Founding extends Outline {
+  readonly boots: Readonly<Record<string, string>>;
+  /** Restoring this makes the Ledger differ from its state, so that Pulumi passes its new roster on. */
+  readonly foundingRun: string;
+}
+
+/** What this run knows of one component: a cluster, or a node pool. */
+export interface ComponentMemory {
+  /** Pulumi has checked or compared one of its resources, which it never does in a destroy. */
   updating?: boolean;
   /** The whole cluster is being deleted. */
   tearingDown?: boolean;
   /** A node has been taken out of service. */
   disrupted?: boolean;
-  /** Newer than a Member's, which is stored only when its node changes. */
+  /** Set when the Ledger has never seen the cluster's API answer, and so takes this run to be building the cluster. */
+  founding?: Founding;
+  /** The latest credentials. Those in a Member's state are as old as its node's last change, and may have expired. */
   access?: Access;
-  /** From the Ledger, and so from the current description. */
+  /** What the description says now. The Ledger sets it. */
   current?: {
     readonly kubernetesVersion: string;
     readonly pace: Pace;
@@ -31,15 +43,36 @@ interface Run {
   };
 }
 
-const runs = new Map<string, Run>();
-
-/** Two private clusters may share an address, but never an authority. Each node pool has a run of its own. */
-export function runOf({ caCertificate, nodePool }: Pick<Access, "caCertificate" | "nodePool">): Run {
-  const key = JSON.stringify([caCertificate, nodePool]);
-  const run = runs.get(key) ?? {};
-  runs.set(key, run);
-  return run;
+/** What this run knows of one domain account with one password. */
+export interface AccountTrial {
+  /** The offer whose node is trying the password. */
+  holder?: object;
+  accepted?: boolean;
+  refusal?: string;
 }
 
-/** The run of the cluster that a node pool joins. It stays empty unless both are in one program. */
-export const hostRunOf = ({ caCertificate }: Access): Run => runOf({ caCertificate });
+function entryOf<Entry>(entries: Map<string, Partial<Entry>>, ...parts: unknown[]): Partial<Entry> {
+  const key = JSON.stringify(parts);
+  const entry = entries.get(key) ?? {};
+  entries.set(key, entry);
+  return entry;
+}
+
+export class RunMemory {
+  readonly #components = new Map<string, ComponentMemory>();
+  readonly #trials = new Map<string, AccountTrial>();
+
+  /** A cluster is known by its certificate authority, since two private clusters may share an address. */
+  of({ caCertificate, nodePool }: Pick<Access, "caCertificate" | "nodePool">): ComponentMemory {
+    return entryOf(this.#components, caCertificate, nodePool);
+  }
+
+  /** Of the cluster that a node pool joins. It stays empty unless both are in one program. */
+  ofHost({ caCertificate }: Access): ComponentMemory {
+    return this.of({ caCertificate });
+  }
+
+  trialOf(domain: string, { username, password }: Account): AccountTrial {
+    return entryOf(this.#trials, domain, username, password);
+  }
+}

@@ -29,7 +29,7 @@ export async function openReports(api: Api, node: string): Promise<void> {
   for (const { metadata: old } of await reportsOf(api, node)) await api.remove(`${EVENTS}/${old.name}`);
 }
 
-/** Its failures, or its Events of another reason. The oldest first. */
+/** The messages of a node's failures, or of its Events of another reason. The oldest comes first. */
 export async function readReports(api: Api, node: string, reason?: string): Promise<string[]> {
   const reports = await reportsOf(api, node, reason);
   reports.sort((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp));

@@ -31,7 +31,7 @@ export async function offerSetup(api: Api, node: string, token: string, data: Re
   await api.put(`/api/v1/namespaces/${NAMESPACE}/secrets`, { metadata, data });
 }
 
-/** The binding stays, for `wasOffered`. */
+/** Deletes the Secret. Its RoleBinding stays, so that `wasOffered` can tell a later run of this attempt. */
 export const withdrawSetup = (api: Api, node: string): Promise<void> => api.remove(setupSecretOf(node).path);
 
 export async function forgetSetup(api: Api, node: string): Promise<void> {

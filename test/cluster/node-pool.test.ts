@@ -99,6 +99,7 @@ describe("a node pool's fit", () => {
   const outline = (kubernetesVersion, generation = "a") => ({ kubernetesVersion, nodes: { "n-0": { generation } } });
   const paths = (before, after, host = {}, more = {}) =>
     misfits(
+      [],
       before,
       after,
       { ...assumed, ...more },

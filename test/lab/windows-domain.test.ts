@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { createAuthority, startEventSink } from "../../rig/windows/event-sink";
@@ -9,6 +10,7 @@ import { setupSecretOf } from "../../src/bootstrap/types";
 import { windowsLauncher } from "../../src/bootstrap/windows-node";
 import { windowsTask } from "../helpers/node-files";
 import { DomainOffer } from "../../src/lifecycle/domain-offer";
+import { RunMemory } from "../../src/lifecycle/run";
 import { planOf } from "../helpers/clusters";
 import { slowInLab as slow } from "../helpers/quick";
 import { calicoStubs, succeeded, token, moduleLogging, runContainer, runScheduler, STARTED } from "./windows-support";
@@ -16,6 +18,7 @@ import { calicoStubs, succeeded, token, moduleLogging, runContainer, runSchedule
 const account = { username: "CORP\\node-joiner", password: "j0in-the-d0main \"pa$$' é’日本 %OS% `#\\" };
 const wrong = { ...account, password: "a-mistyped-passw0rd" };
 const providerId = "vsphere://4225e7ae-33a1-bc37-cf59-b65856ad2b99";
+const context = { memory: new RunMemory(), randomId: () => randomBytes(6).toString("hex") };
 const stubs = "C:\\lab\\domain-stubs.ps1";
 const scripts = "C:\\hybrid-k8s\\scripts";
 
@@ -65,7 +68,7 @@ function encodingsOf(text) {
 
   function up(credentials) {
     offer?.close();
-    offer = new DomainOffer(node.domain, credentials, providerId);
+    offer = new DomainOffer(context, node.domain, credentials, providerId);
     publish();
   }
 

@@ -1,41 +1,31 @@
 import assert from "node:assert/strict";
-import { serveApi } from "../../rig/cluster/api-server";
 import { unwrapped } from "../../rig/cluster/boot-data";
-import { ObjectStore } from "../../rig/cluster/objects";
-import { createKey, createRequest, signRequest } from "../../rig/providers/certificates";
-import { until } from "../../rig/until";
-import { checkCluster } from "../../src/platforms";
-import { member } from "../../src/cluster/provider/member";
+import { createProviders } from "../../src/cluster/provider";
 import { vsphereCluster } from "../helpers/clusters";
+import { nodeOf, pace, TestCluster } from "./support";
 
-const address = "127.0.0.71";
 const uuid = "4225E7AE-33A1-BC37-CF59-B65856AD2B99";
 
-async function identityOf(commonName, options) {
-  const { privateKeyPem } = await createKey({ algorithm: "ECDSA", ecdsaCurve: "P256" });
-  const certRequestPem = await createRequest({ privateKeyPem, subject: { commonName } });
-  const request = { certRequestPem, caPrivateKeyPem: privateKeyPem, validityPeriodHours: 1, ...options };
-  return { key: privateKeyPem, cert: (await signRequest(request)).certPem };
-}
-
 describe("the Members of a pool in a domain", () => {
-  let store, server, access;
+  let cluster, store, member;
 
-  beforeEach(async () => {
-    const ca = await identityOf("ca", { isCaCertificate: true, allowedUses: ["cert_signing"] });
-    const authority = { caCertPem: ca.cert, caPrivateKeyPem: ca.key };
-    const admin = await identityOf("admin", { ...authority, allowedUses: ["digital_signature", "client_auth"] });
-    store = new ObjectStore(() => undefined);
-    for (const name of ["kube-system", "hybrid-k8s"]) store.put({ resource: "namespaces", name }, {});
-    server = await serveApi(store, authority, address, 6443);
-    const client = { clientCertificate: admin.cert, clientKey: admin.key };
-    access = { server: `https://${address}:6443`, caCertificate: ca.cert, ...client };
+  beforeEach(() => {
+    cluster = new TestCluster();
+    store = cluster.objects;
+    cluster.api.serve(store);
+    ({ member } = createProviders(cluster.context));
   });
-  afterEach(() => server.close());
+
+  async function until(what, holds) {
+    while (!holds()) {
+      assert.ok(cluster.clock.elapsedSeconds() < 60, `Waited in vain for ${what}.`);
+      await cluster.after(1);
+    }
+  }
 
   const secretOf = (node) => store.find({ resource: "secrets", namespace: "hybrid-k8s", name: `setup-${node}` });
   const offered = (node, key) => Buffer.from(secretOf(node)?.data[`domain-${key}`] ?? "", "base64").toString();
-  const join = (name) => store.put({ resource: "nodes", name }, {});
+  const join = (name) => store.put({ resource: "nodes", name }, { spec: {}, status: {} });
 
   function says(node, reason, message) {
     const event = { reason, message, involvedObject: { name: node } };
@@ -59,11 +49,18 @@ describe("the Members of a pool in a domain", () => {
   function create(name, password, { joinSeconds = 60, steps = {} } = {}) {
     const domainAccount = { username: "joiner", password };
     const pools = { win: { domain: { name: "corp.example", ...domainAccount }, steps } };
-    const node = checkCluster(vsphereCluster({ pools })).plan.nodes.find((planned) => planned.name === name);
-    const pace = { maxUnavailable: 1, joinSeconds, readySeconds: 5, drainSeconds: 5, changeSeconds: 5 };
+    const node = nodeOf(name.replace("demo-", ""), { ...vsphereCluster({ pools }), azure: null });
     const token = `abcde${node.index}.0123456789abcdef`;
     const ids = { machineId: uuid, resourceId: name };
-    return member.create({ node: JSON.stringify(node), access, token, pace, poolLimit: 1, domainAccount, ...ids });
+    const limits = { pace: { ...pace, joinSeconds }, poolLimit: 1 };
+    return member.create({
+      node: JSON.stringify(node),
+      access: cluster.access,
+      token,
+      domainAccount,
+      ...limits,
+      ...ids,
+    });
   }
 
   it("give the account to one node, to the next once the domain has accepted it, and keep it nowhere", async () => {
@@ -76,6 +73,8 @@ describe("the Members of a pool in a domain", () => {
     assert.equal(offered("demo-win-1", "username"), "joiner@corp.example");
     assert.equal(offered("demo-win-1", "provider"), `vsphere://${uuid.toLowerCase()}`);
     await asks("demo-win-0");
+    await cluster.after(10);
+    assert.equal(offered("demo-win-0", "password"), "");
     says("demo-win-1", "DomainJoin", `accepted ${offered("demo-win-1", "id")}`);
     await until("the account", () => offered("demo-win-0", "password") === password);
     for (const name of ["demo-win-0", "demo-win-1"]) join(name);
@@ -93,6 +92,7 @@ describe("the Members of a pool in a domain", () => {
     await asks("demo-win-0");
     await until("the account", () => offered("demo-win-0", "password") === password);
     await asks("demo-win-1");
+    await cluster.after(10);
     says("demo-win-0", "SetupFailed", "FAILED DomainLoginFailed (82): Refused.");
     await Promise.all(members);
     assert.deepEqual(given(password), ["setup-demo-win-0"]);
@@ -111,7 +111,7 @@ describe("the Members of a pool in a domain", () => {
           says("demo-win-0", "SetupFailed", "FAILED DomainLoginFailed (82): Of the last run's password.");
           says("demo-win-0", "DomainJoin", `ready ${offered("demo-win-0", "id")}`);
         }
-        if (count === 12) join("demo-win-0");
+        if (address.resource === "events" && count === 12) join("demo-win-0");
         return found;
       };
       await create("demo-win-0", password);

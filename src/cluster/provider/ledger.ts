@@ -1,84 +1,61 @@
-// A cluster's memory: whether it has been founded, and as what.
+// A Ledger's outputs decide what other resources may do, so they must be known during a preview. They are therefore worked
+// out in `check`, whose result a preview passes on as the outputs. So `check` is given the program's inputs, and every
+// other method the record that `check` made of them.
 import type { dynamic } from "@pulumi/pulumi";
-import { refusalsOf } from "../../plan/changes";
-import type { Problem } from "../../support/problems";
-import { type Access, Api } from "../../kube/api";
-import { beginFounding } from "../../lifecycle/founding";
-import { isFounded } from "./gate";
+import { checkClusterLedger, type ClusterLedgerInputs } from "../../lifecycle/cluster-ledger";
+import type { Context } from "../../lifecycle/context";
+import { hasLedgerChanged, type LedgerRecord, recoverNodes, type Verdict } from "../../lifecycle/ledger-record";
 import {
-  announce,
-  asFailures,
-  knownOutline,
-  ledgerChanges,
-  type LedgerInputs,
-  type LedgerRecord,
-  type Live,
-  PROBE_SECONDS,
-  readLive,
+  checkPoolLedger,
+  cleanUpPool,
+  type PoolLedgerInputs,
+  type PoolRecord,
+  requireFit,
+} from "../../lifecycle/pool-ledger";
+import { dotted } from "../../support/problems";
+import { pendingIn } from "./unknown";
+
+/** For a resource that does not exist yet, Pulumi passes an object without the record's fields. */
+const storedIn = <Stored extends LedgerRecord>(olds: Partial<Stored>) => olds.boots && (olds as Stored);
+
+const asCheckResult = <Stored extends LedgerRecord>({
   record,
-  takenNames,
-} from "../../lifecycle/ledger-record";
-import { versionOf } from "../../kube/nodes";
-import { differ, isKnown } from "./unknown";
+  problems,
+}: Verdict<Stored>): dynamic.CheckResult<Stored> => ({
+  inputs: record,
+  failures: problems.map(({ path, message }) => ({ property: "", reason: `${dotted(path)}: ${message}` })),
+});
 
-export interface ClusterLedgerInputs extends LedgerInputs {
-  /** Apart from `access`, all of which is unknown in a preview when any of it is. */
-  readonly caCertificate: string;
-}
+const diff = (_id: string, olds: LedgerRecord, news: LedgerRecord) =>
+  Promise.resolve({ changes: hasLedgerChanged(olds, news) });
 
-/** Undefined when the API does not answer, or `kubeadm init` has not finished. */
-function lookAtCluster(access: Access): Promise<Live | undefined> {
-  const api = new Api(access, PROBE_SECONDS);
-  return isFounded(api)
-    .then((founded) => (founded ? readLive(api) : undefined))
-    .catch(() => undefined);
-}
-
-function refusals(old: LedgerRecord, news: ClusterLedgerInputs, live: Live | undefined): Problem[] {
-  const ownNodes = Object.keys(old.nodes).flatMap((name) => live?.nodes.get(name) ?? []);
-  // A master that never joined holds no data, and its settings may still be corrected.
-  const nodes = Object.fromEntries(
-    Object.entries(old.nodes).filter(([name, { isMaster }]) => !isMaster || !live || live.nodes.has(name)),
-  );
-  const running = live && [live.version, ...ownNodes.map(versionOf).filter(Boolean)];
-  const found = [...refusalsOf({ ...old, nodes }, knownOutline(old, news), running), ...takenNames(old, news, live)];
-  if (news.caCertificate === old.access.caCertificate) return found;
-  return [
-    ...found,
-    { path: ["ca"], message: "A new certificate authority would cut every node off. Keep the present one." },
-  ];
-}
-
-/** Undoes what runs recorded that could not see the founded cluster. They have rebuilt no machine that had joined. */
-function corrected(old: LedgerRecord, news: ClusterLedgerInputs, live: Live | undefined): LedgerRecord {
-  if (old.founded || live?.founding === undefined) return old;
-  const { boots, ...outline } = live.founding;
-  // Without a `boot`, those runs did repeat the node's setup.
-  const kept = Object.entries(boots).filter(([name]) => news.nodes[name]?.boot !== undefined);
-  const leaving = [...old.leaving, ...Object.keys(old.nodes)];
-  return { ...old, ...outline, leaving, boots: { ...old.boots, ...Object.fromEntries(kept) } };
-}
-
-async function check(
-  olds: Partial<LedgerRecord>,
-  news: ClusterLedgerInputs,
-): Promise<dynamic.CheckResult<LedgerRecord>> {
-  const stored = olds.boots && (olds as LedgerRecord);
-  // The old certificate may have expired, and the new one is unknown in the preview that renews it.
-  const access =
-    stored && isKnown(news.access) && !differ(stored.access, news.access, ["server", "caCertificate"])
-      ? news.access
-      : stored?.access;
-  const live = access && (await lookAtCluster(access));
-  const old = stored && corrected(stored, news, live);
-  const inputs = record(old, news, live);
-  announce(access ?? news.access, news);
-  if (!inputs.founded) beginFounding(access ?? news.access, inputs);
-  return { inputs, failures: asFailures(old && inputs.founded ? refusals(old, news, live) : []) };
-}
-
-export const ledger: dynamic.ResourceProvider<LedgerRecord, LedgerRecord> = {
-  ...ledgerChanges,
-  check: (olds, news) => check(olds, news as unknown as ClusterLedgerInputs),
+export const ledgerProvider = (context: Context): dynamic.ResourceProvider<LedgerRecord, LedgerRecord> => ({
+  async check(olds, given) {
+    const news = given as unknown as ClusterLedgerInputs;
+    return asCheckResult(await checkClusterLedger(context, storedIn(olds), news, pendingIn(news)));
+  },
+  diff,
   create: (inputs) => Promise.resolve({ id: "ledger", outs: inputs }),
-};
+  async update(_id, olds, news) {
+    await recoverNodes(context, olds, news);
+    return { outs: news };
+  },
+});
+
+export const poolLedgerProvider = (context: Context): dynamic.ResourceProvider<PoolRecord, PoolRecord> => ({
+  async check(olds, given) {
+    const news = given as unknown as PoolLedgerInputs;
+    return asCheckResult(await checkPoolLedger(context, storedIn(olds), news, pendingIn(news)));
+  },
+  diff,
+  async create(inputs) {
+    await requireFit(context, undefined, inputs);
+    return { id: "ledger", outs: inputs };
+  },
+  async update(_id, olds, news) {
+    await requireFit(context, olds, news);
+    await recoverNodes(context, olds, news);
+    return { outs: news };
+  },
+  delete: (_id, olds) => cleanUpPool(context, olds),
+});

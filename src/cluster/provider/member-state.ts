@@ -1,0 +1,51 @@
+// A Member's inputs and state, as Pulumi carries them. State outlives a release, so its shape cannot change.
+import { brotliCompressSync, brotliDecompressSync } from "node:zlib";
+import type { Candidate } from "../../lifecycle/admit";
+import type { MemberSettings } from "../../lifecycle/member";
+import type { StoredMember } from "../../lifecycle/update";
+import type { NodePlan } from "../../plan/types";
+
+export interface MemberInputs extends Omit<Candidate, "node"> {
+  /** The node's plan as JSON. Pulumi passes one text on much faster than its many fields, and shows a change by field. */
+  readonly node: string;
+  /** The machine's id in Pulumi. A preview knows it for a machine that stays, even when it does not know `machineId`. */
+  readonly resourceId: string;
+}
+
+/** The outputs. Pulumi stores the inputs too, but gives a diff and a delete only these. */
+export interface MemberState extends Omit<StoredMember, "node"> {
+  /** The node's plan as JSON, in Brotli and base64. */
+  readonly packedNode: string;
+}
+
+export const candidateOf = (inputs: MemberInputs): Candidate => ({
+  ...inputs,
+  node: JSON.parse(inputs.node) as NodePlan,
+});
+
+/** Leaves out the join token and the domain's account. */
+export function stateOf({
+  node,
+  access,
+  pace,
+  poolLimit,
+  windowsPassword,
+  accounts,
+  machineId,
+}: MemberSettings): MemberState {
+  const packedNode = brotliCompressSync(JSON.stringify(node)).toString("base64");
+  return {
+    packedNode,
+    access,
+    pace,
+    poolLimit,
+    machineId,
+    ...(windowsPassword === undefined ? {} : { windowsPassword }),
+    ...(accounts === undefined ? {} : { accounts }),
+  };
+}
+
+export const storedMemberOf = ({ packedNode, ...rest }: MemberState): StoredMember => ({
+  ...rest,
+  node: JSON.parse(brotliDecompressSync(Buffer.from(packedNode, "base64")).toString()) as NodePlan,
+});

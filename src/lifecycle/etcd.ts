@@ -1,0 +1,36 @@
+// Keeps etcd's quorum while a master is changed or removed. Only masters can reach etcd, so another one asks it for us.
+import type { Api } from "../kube/api";
+import { whyNotReady } from "../kube/nodes";
+import { waitFor } from "../kube/wait";
+import { otherMasters } from "./control-plane";
+import { type Member, runOn } from "./member";
+
+/** Long enough for a master that has just restarted. */
+const SETTLE_SECONDS = 90;
+
+/** Waits for every other master to be up, and gives their names. */
+function healthyPeers(api: Api, name: string): Promise<string[]> {
+  const advice = `Mend or replace that master first: the cluster cannot spare ${name} as well.`;
+  return waitFor(api, { what: "the other masters", seconds: SETTLE_SECONDS, advice }, async () => {
+    const peers = await otherMasters(api, name);
+    for (const peer of peers) {
+      const reason = whyNotReady(peer, { withoutCni: true });
+      if (reason !== undefined) return `${peer.metadata.name} is not Ready: ${reason}.`;
+    }
+    return peers.map(({ metadata }) => metadata.name);
+  });
+}
+
+async function askPeer(member: Member, kind: "check-etcd" | "remove-etcd-member"): Promise<boolean> {
+  const { api, node, pace } = member;
+  const [peer] = await healthyPeers(api, node.name);
+  if (peer !== undefined) await runOn(member, { ...node, name: peer }, { kind, member: node.name }, pace.changeSeconds);
+  return peer !== undefined;
+}
+
+/** Throws unless every other master and its etcd member is healthy. Gives false when there is no other master. */
+export const checkPeers = (member: Member): Promise<boolean> => askPeer(member, "check-etcd");
+
+export async function leaveEtcd(member: Member): Promise<void> {
+  await askPeer(member, "remove-etcd-member");
+}

@@ -1,0 +1,43 @@
+// Takes nodes out of service and puts them back, within the rollout's limits. A node is out while it holds Leases.
+import type { Api } from "../kube/api";
+import { uncordon } from "../kube/drain";
+import { leaseHolders, releaseLeases, takeLeases } from "../kube/leases";
+import { persist } from "../kube/wait";
+import { stepSeconds } from "../plan/steps";
+import type { Member } from "./member";
+
+export async function isOutOfService({ api, node }: Member): Promise<boolean> {
+  return (await persist(api, "the Leases", () => leaseHolders(api))).has(node.name);
+}
+
+export async function putBack(api: Api, name: string): Promise<void> {
+  await uncordon(api, name);
+  await releaseLeases(api, name);
+}
+
+/** The budget never stops a run's first node, so that repeated runs get to the end however short it is. */
+function keepToBudget({ context: { clock, memory }, node, pace, access }: Member): void {
+  if (!memory.of(access).disrupted || clock.elapsedSeconds() < (pace.timeBudgetSeconds ?? Infinity)) return;
+  throw new Error(
+    `Stopped before ${node.name}, because rollout.timeBudgetSeconds is used up. Nothing is wrong: run \`pulumi up\` again to go on.`,
+  );
+}
+
+/** Waits for the node's Leases, and does `work`. If that fails, the node is put back. Otherwise the caller puts it back. */
+export async function whileOutOfService(member: Member, work: () => Promise<void>): Promise<void> {
+  const { context, api, node, pace, poolLimit, access } = member;
+  // A node that an earlier run left out of service is finished whatever the budget.
+  const resuming = await isOutOfService(member);
+  try {
+    const inSteps = stepSeconds(node, "beforeJoin") + stepSeconds(node, "afterJoin");
+    const longestAbsence = pace.drainSeconds + pace.joinSeconds + pace.readySeconds + inSteps;
+    if (!resuming) keepToBudget(member);
+    await takeLeases(api, node, { pool: poolLimit, cluster: pace.maxUnavailable }, longestAbsence);
+    if (!resuming) keepToBudget(member);
+    context.memory.of(access).disrupted = true;
+    await work();
+  } catch (error) {
+    await putBack(api, node.name).catch(() => undefined);
+    throw error;
+  }
+}

@@ -1,0 +1,17 @@
+import { packTask } from "../bootstrap/pack-task";
+import type { NodeTask } from "../bootstrap/tasks";
+import type { Api } from "../kube/api";
+import { runJob, type TaskTarget } from "../kube/jobs";
+import type { Platform } from "../platform";
+
+/** Sends a task to a node, with the scripts that do it. Gives its output when asked to `read` it. */
+export function runTask(
+  api: Api,
+  platforms: readonly Platform[],
+  node: TaskTarget,
+  task: NodeTask,
+  seconds: number,
+  read = false,
+): Promise<string> {
+  return runJob(api, node, { kind: task.kind, ...packTask(platforms, node.os, task) }, seconds, read);
+}
