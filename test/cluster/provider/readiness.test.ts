@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import { unknownValue } from "../../../rig/providers/provider";
+import { createProviders } from "../../../src/cluster/provider";
+import { TestCluster } from "../../lifecycle/support";
+
+describe("the providers of the Gate and of Readiness", () => {
+  let cluster, providers, inputs;
+  beforeEach(async () => {
+    cluster = await TestCluster.of(["master-0"]);
+    providers = createProviders(cluster.context);
+    inputs = {
+      access: cluster.access,
+      machines: { "demo-master-0": "a" },
+      settings: "first",
+      hasCni: true,
+      seconds: 9,
+    };
+  });
+
+  it("open the Gate again for another address, but not for a renewed certificate", async () => {
+    const { outs } = await providers.gate.create(inputs);
+    const changes = async (more) =>
+      (await providers.gate.diff("gate", outs, { access: { ...cluster.access, ...more } })).changes;
+    assert.deepEqual(outs, { server: "https://192.0.2.5:6443" });
+    assert.deepEqual(
+      [await changes({ clientKey: "new" }), await changes({ server: "https://192.0.2.6" })],
+      [false, true],
+    );
+  });
+
+  for (const name of ["readiness", "poolReadiness"]) {
+    it(`make ${name} wait again for new machines or settings, or for anything unknown`, async () => {
+      const { outs } = await providers[name].create(inputs);
+      const edits = [{}, { seconds: 1 }, { machines: {} }, { settings: "second" }, { seconds: unknownValue }];
+      const diffs = await Promise.all(edits.map((edit) => providers[name].diff("id", outs, { ...inputs, ...edit })));
+      assert.deepEqual(
+        diffs.map(({ changes }) => changes),
+        [false, false, true, true, true],
+      );
+    });
+  }
+
+  it("do not take a node pool's end for its cluster's", async () => {
+    await providers.readiness.create(inputs);
+    await providers.poolReadiness.delete("id", { ...inputs, access: { ...cluster.access, nodePool: "more" } });
+    assert.ok(cluster.namesOf("configmaps").includes("completed"));
+  });
+});
