@@ -6,6 +6,7 @@ import { checkClusterSpec } from "../../src/description";
 import { Report } from "../../src/support/problems";
 import { platforms } from "../../src/platforms";
 import { azureCluster } from "../helpers/clusters";
+import { withoutSourceMaps } from "../helpers/source-maps";
 
 export function addonContext(patch = {}, cluster = azureCluster) {
   const report = new Report();
@@ -40,8 +41,10 @@ export async function register(program) {
     });
     return registerResource(request, callback);
   };
-  await program();
-  await pulumi.runtime.waitForRPCs();
+  await withoutSourceMaps(async () => {
+    await program();
+    await pulumi.runtime.waitForRPCs();
+  });
   return registered;
 }
 

@@ -7,6 +7,7 @@ import { vsphereProvider } from "../../rig/providers/vsphere";
 import { VCenter } from "../../rig/vsphere/vcenter";
 import { cli, root } from "../cli/command";
 import { newFolder, save } from "../description/file/files";
+import { withoutSourceMaps } from "../helpers/source-maps";
 
 /** The files that `render` writes, as { node: { path: content } }. */
 export function render(description) {
@@ -59,7 +60,9 @@ export async function deploy(description) {
       description.azure ? { tenantId: "[tenant]", subscriptionId: "[subscription]" } : vsphere.invoke(token, inputs),
   };
   await pulumi.runtime.setMocks(mocks, "golden", "golden", false);
-  await pulumi.runtime.runInPulumiStack(async () => void new Cluster("demo", description));
-  await pulumi.runtime.disconnect();
+  await withoutSourceMaps(async () => {
+    await pulumi.runtime.runInPulumiStack(async () => void new Cluster("demo", description));
+    await pulumi.runtime.disconnect();
+  });
   return resources;
 }

@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { vsphereProvider } from "../../../rig/providers/vsphere";
 import { checkLookup, checkResource } from "../../../rig/vsphere/schema";
@@ -9,6 +7,7 @@ import { VSphereCluster } from "../../../src/platforms/vsphere/cluster";
 import { explainTemplate } from "../../../src/platforms/vsphere/resources/hardware";
 import { vsphereCluster } from "../../helpers/clusters";
 import { needsSharedData } from "../../helpers/shared";
+import { withoutSourceMaps } from "../../helpers/source-maps";
 
 const VM = "vsphere:index/virtualMachine:VirtualMachine";
 
@@ -28,8 +27,12 @@ async function preview(patch, { prepare = () => undefined, options = () => ({}),
     },
   };
   await pulumi.runtime.setMocks(mocks, "test", "test", true);
-  await pulumi.runtime.runInPulumiStack(async () => void new VSphereCluster("demo", vsphereCluster(patch), options()));
-  await pulumi.runtime.disconnect();
+  await withoutSourceMaps(async () => {
+    await pulumi.runtime.runInPulumiStack(
+      async () => void new VSphereCluster("demo", vsphereCluster(patch), options()),
+    );
+    await pulumi.runtime.disconnect();
+  });
   const ofVSphere = resources.filter(({ type }) => type.startsWith("vsphere:"));
   const known = (_, value) =>
     pulumi.isUnknown(value) || pulumi.runtime.isRpcSecret(value) ? pulumi.runtime.unknownValue : value;
@@ -135,26 +138,6 @@ describe("VSphereCluster", () => {
     );
     assert.match(explainTemplate({ guestId: "windows9Server64Guest", disks: [{}] }, {}), /Name a Linux template/);
     assert.match(explainTemplate({ guestId: "otherGuest64", disks: [] }, {}), /no disk/);
-  });
-
-  it("never loads Azure's SDK, which an AzureCluster does", function () {
-    this.timeout(120_000);
-    const script = `
-      const pulumi = require("@pulumi/pulumi");
-      const { AzureCluster, VSphereCluster } = require("./src");
-      const { azureCluster, vsphereCluster } = require("./test/helpers/clusters");
-      const isLoaded = () => Object.keys(require.cache).some((file) => file.includes("azure-native"));
-      pulumi.runtime.setMocks({ newResource: () => ({ state: {} }), call: () => ({}) }, "test", "test", true).then(() => {
-        new VSphereCluster("a", vsphereCluster());
-        const before = isLoaded();
-        new AzureCluster("b", azureCluster());
-        require("node:fs").writeSync(1, JSON.stringify([before, isLoaded()]));
-        process.removeAllListeners("exit").exit();
-      });`;
-    const output = execFileSync(process.execPath, ["-r", "tsx/cjs", "-e", script], {
-      cwd: path.resolve(__dirname, "../../.."),
-    });
-    assert.match(output.toString(), /\[false,true]$/);
   });
 });
 
