@@ -9,6 +9,9 @@ const ceilings = {
   vsphere: { resources: 2, "demo-lin-0": 25_000, "demo-win-0": 47_000 },
 };
 
+/** Pulumi adds these to each resource, and their size depends on the folder that the checkout is in. */
+const withoutCallSites = (resource) => ({ ...resource, sourcePosition: undefined, stackTrace: undefined });
+
 describe("an agent's part of the real engine's state", function () {
   this.timeout(300_000);
 
@@ -22,7 +25,8 @@ describe("an agent's part of the real engine's state", function () {
       ]) {
         const own = resources.filter(({ urn }) => urn.endsWith(node));
         assert.equal(own.length, ceilings[platform].resources);
-        assert.ok(nodeBytes(resources, node) <= ceilings[platform][node], `${node}: ${nodeBytes(resources, node)}`);
+        const bytes = nodeBytes(own.map(withoutCallSites), node);
+        assert.ok(bytes <= ceilings[platform][node], `${node}: ${bytes}`);
         assert.ok(!JSON.stringify(own).includes(other));
       }
     });
