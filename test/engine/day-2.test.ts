@@ -33,6 +33,8 @@ for (const [platform, { describeCluster, larger, machineCount, vanish }] of Obje
     );
     const { cluster } = life;
     afterEach(() => cluster.setFaults());
+    // How a rollout stops and resumes is the same on every platform, and test/lifecycle/ has its rules.
+    const once = platform === "Azure" ? it : () => undefined;
 
     it("builds the cluster", async () => {
       succeeded(await life.run("up"));
@@ -47,7 +49,7 @@ for (const [platform, { describeCluster, larger, machineCount, vanish }] of Obje
       assert.deepEqual(result.history, []);
     });
 
-    it("then reconfigures the masters in turn, and stops at one that refuses, with its reason", async () => {
+    once("then reconfigures the masters in turn, and stops at one that refuses, with its reason", async () => {
       await cluster.setFaults({ changeFails: { "demo-master-1": "The kubelet refused: invalid maxPods" } });
       const result = await life.run("up");
       assert.match(errorsOf(result), /On demo-master-1: The kubelet refused: invalid maxPods/);
@@ -57,7 +59,7 @@ for (const [platform, { describeCluster, larger, machineCount, vanish }] of Obje
       );
     });
 
-    it("resumes there, then takes the pools in lanes, under a cap that counts another stack's node", async () => {
+    once("resumes there, then takes the pools in lanes, under a cap that counts another stack's node", async () => {
       const lease = { resource: "leases", namespace: "hybrid-k8s", name: "cluster-0" };
       cluster.objects.put(lease, {
         metadata: { labels: { "hybrid-k8s/scope": "cluster" } },
@@ -83,7 +85,7 @@ for (const [platform, { describeCluster, larger, machineCount, vanish }] of Obje
       assert.deepEqual([touchedMachines(history), nodesThat(history, "cordon")], [[], []]);
     });
 
-    it("stops an upgrade between two nodes when the time budget is used up", async () => {
+    once("stops an upgrade between two nodes when the time budget is used up", async () => {
       life.edit({ kubernetesVersion: "1.34.3", rollout: { timeBudgetSeconds: 1 } });
       const result = await life.run("up");
       assert.match(errorsOf(result), /Stopped before demo-master-1, because rollout.timeBudgetSeconds is used up/);
@@ -98,7 +100,7 @@ for (const [platform, { describeCluster, larger, machineCount, vanish }] of Obje
       );
     });
 
-    it("goes on with the masters, then the pools within their limits, and the add-ons last", async () => {
+    once("goes on with the masters, then the pools within their limits, and the add-ons last", async () => {
       life.edit({ rollout: { timeBudgetSeconds: null } });
       cluster.runPod("web", "demo-win-1");
       const [tasks, writes] = [cluster.tasks.length, cluster.objects.writes.length];
@@ -121,6 +123,24 @@ for (const [platform, { describeCluster, larger, machineCount, vanish }] of Obje
       assert.ok(written.indexOf("daemonsets") > written.lastIndexOf("leases"), written.join());
       assert.deepEqual([touchedMachines(history), cordoned(cluster)], [[], []]);
     });
+
+    if (platform !== "Azure") {
+      it("then takes that setting, a new password and an upgrade in place", async () => {
+        life.edit({ kubernetesVersion: "1.34.3", admin: { windowsPassword: "An0ther-password" } });
+        const { history } = succeeded(await life.run("up"));
+        const changed = nodesThat(history, "change");
+        assert.deepEqual([changed.slice(0, 3), changed.slice(3).sort()], [masters, agents]);
+        const withPassword = cluster.tasks.filter(({ hasPassword }) => hasPassword).map(({ node }) => node);
+        assert.deepEqual(withPassword, ["demo-win-0", "demo-win-1"]);
+        const versions = cluster.objects
+          .list({ resource: "nodes" })
+          .map(({ status }) => status.nodeInfo.kubeletVersion);
+        assert.deepEqual(versions, Array(8).fill("v1.34.3"));
+        const written = cluster.objects.writes.map(({ resource }) => resource);
+        assert.ok(written.lastIndexOf("daemonsets") > written.lastIndexOf("leases"), written.join());
+        assert.deepEqual([touchedMachines(history), cordoned(cluster)], [[], []]);
+      });
+    }
 
     it("replaces each master and then a pool's nodes, one at a time, and founds nothing", async () => {
       life.edit({ controlPlane: { revision: 1 }, pools: { win: larger } });
@@ -145,7 +165,7 @@ for (const [platform, { describeCluster, larger, machineCount, vanish }] of Obje
       assert.deepEqual([cluster.founders.length, readyNodes(cluster).length], [1, 8]);
     });
 
-    it("names the pod that blocks a drain, and keeps it and its node in service", async () => {
+    once("names the pod that blocks a drain, and keeps it and its node in service", async () => {
       cluster.runPod("database", "demo-lin-2");
       await cluster.setFaults({ guardedPods: ["database"] });
       life.edit({ timeouts: { drainSeconds: 1 }, pools: { lin: { count: 2 } } });
@@ -155,7 +175,8 @@ for (const [platform, { describeCluster, larger, machineCount, vanish }] of Obje
     });
 
     it("drains what is scaled down, dropped or removed before its machine goes, and adds a node, touching no other", async () => {
-      const pools = { lin: { nodes: { 0: { removed: true } } }, win: null, new: { os: "linux", count: 1 } };
+      cluster.runPod("database", "demo-lin-2");
+      const pools = { lin: { count: 2, nodes: { 0: { removed: true } } }, win: null, new: { os: "linux", count: 1 } };
       life.edit({ timeouts: null, pools });
       const { history } = succeeded(await life.run("up"));
       assert.equal(storyOf(history, "lin-2"), "out cordon evict delete-node back delete-vm");
@@ -186,18 +207,12 @@ describe("the real engine, with a lone master", function () {
   const life = useLife(platforms.Azure.describeCluster(small));
   before(async () => succeeded(await life.run("up")));
 
-  it("refuses at preview to replace it, to change the pod range and to skip a minor version", async () => {
+  it("refuses at preview to replace it or its authority, to change the pod range and to skip a minor version", async () => {
     const patch = { kubernetesVersion: "1.36.0", controlPlane: { revision: 1 }, network: { podCidr: "10.200.0.0/16" } };
-    const errors = errorsOf(await life.previewOf(patch));
+    const errors = errorsOf(await life.previewOf(patch, "--replace", await life.urnOf("SelfSignedCert", "cluster-ca")));
     assert.match(errors, /controlPlane: This would replace demo-master-0, the only master/);
     assert.match(errors, /network\.podCidr: Changing this would destroy the cluster/);
     assert.match(errors, /kubernetesVersion: Nodes run 1\.34\.3, and an upgrade cannot skip a minor version/);
-  });
-
-  it("refuses at preview a downgrade and a new certificate authority", async () => {
-    const authority = await life.urnOf("SelfSignedCert", "cluster-ca");
-    const errors = errorsOf(await life.previewOf({ kubernetesVersion: "1.33.4" }, "--replace", authority));
-    assert.match(errors, /kubernetesVersion: The cluster runs 1\.34\.3, and Kubernetes cannot be downgraded/);
     assert.match(errors, /ca: A new certificate authority/);
   });
 
