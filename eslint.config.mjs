@@ -48,7 +48,7 @@ const azureRoot = {
 };
 
 /** `import()` is held to the same patterns, but for those that it is there to avoid. */
-function barring(files, patterns) {
+function barring(files, patterns, syntax = []) {
   const dynamic = patterns
     .filter(({ regex, allowTypeImports }) => regex && !allowTypeImports)
     .map(({ regex, message }) => ({
@@ -59,7 +59,7 @@ function barring(files, patterns) {
     files,
     rules: {
       "@typescript-eslint/no-restricted-imports": ["error", { patterns: [azureRoot, ...patterns] }],
-      "no-restricted-syntax": ["error", ...dynamic],
+      "no-restricted-syntax": ["error", ...dynamic, ...syntax],
     },
   };
 }
@@ -68,6 +68,8 @@ function pulumiIn(layer) {
   if (layer === "cluster" || layer === "addons") return [];
   return layer === "kube" || layer === "lifecycle" ? withoutPulumiTypes : withoutPulumi;
 }
+
+const sharedPatterns = (layer) => [...later(layer), entryPoints, ...pulumiIn(layer)];
 
 function platformRules(name) {
   const others = platforms.filter((other) => other !== name);
@@ -88,8 +90,29 @@ function platformRules(name) {
   ];
 }
 
+/** The lifecycle gets the time, the API and its memory from its context, so that tests can give it others. */
+function lifecycleRules() {
+  const message = "Take this from the context.";
+  const real = { regex: "^node:(timers|https?|process)|/(https|system-clock)$", message };
+  const state = ["Program", "Program > ExportNamedDeclaration"].flatMap((top) => [
+    { selector: `${top} > VariableDeclaration[kind!="const"]`, message },
+    { selector: `${top} > VariableDeclaration > VariableDeclarator > NewExpression`, message },
+  ]);
+  const { files, rules } = barring(["src/lifecycle/**/*.ts"], [...sharedPatterns("lifecycle"), real], state);
+  const globals = ["process", "console", "setTimeout", "setInterval"].map((name) => ({ name, message }));
+  return {
+    files,
+    rules: {
+      ...rules,
+      "no-restricted-globals": ["error", ...globals],
+      "no-restricted-properties": ["error", { object: "Date", property: "now", message }],
+    },
+  };
+}
+
 const importRules = [
-  ...shared.map((layer) => barring([`src/${layer}/**/*.ts`], [...later(layer), entryPoints, ...pulumiIn(layer)])),
+  ...shared.map((layer) => barring([`src/${layer}/**/*.ts`], sharedPatterns(layer))),
+  lifecycleRules(),
   ...platforms.flatMap(platformRules),
   // An apimodel describes a cluster on Azure, so apimodel/ may import that platform.
   barring(["src/apimodel/**/*.ts"], [...later("apimodel"), ...withoutPulumi]),
@@ -113,5 +136,4 @@ export default defineConfig(
     rules: { "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }] },
   },
   importRules,
-  barring(["src/kube/jobs.ts", "src/lifecycle/{join,ledger-record,pool-fit}.ts"], []),
 );

@@ -71,6 +71,9 @@ describe("the linter", () => {
       'export type { dynamic } from "@pulumi/pulumi";',
       /cluster\/provider/,
     ],
+    ["the real clock in the lifecycle", "lifecycle/a", "export const a = () => Date.now();", /from the context/],
+    ["the real API client there", "lifecycle/a", importing("../kube/https"), /from the context/],
+    ["a module variable there", "lifecycle/a", "export const a = new Map();", /from the context/],
     ["an import against the flow of data", "kube/a", importing("../lifecycle/join"), /kube\/ may not import lifecycle/],
   ]) {
     it(`refuses ${what}`, async () => assert.match(await refusals(file, code), message));
