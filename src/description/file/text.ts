@@ -1,5 +1,4 @@
 import fs from "node:fs";
-import { decode } from "iconv-lite";
 import { beyondLimit, limits } from "./limits";
 import { refuseFile, refuseSystemError } from "./problems";
 
@@ -7,9 +6,6 @@ interface SizeLimit {
   readonly bytes: number;
   readonly message: string;
 }
-
-/** No text has a NUL, nor U+0A00, which is a line feed that was read in the wrong byte order. */
-const NOT_TEXT = /[\0\u0A00]/;
 
 /** Reads at most one byte beyond the limit, since a pipe does not tell its size. */
 function readBytes(file: string, limit: SizeLimit): Buffer {
@@ -39,8 +35,10 @@ export function readText(file: string, limit: SizeLimit = { bytes: limits.bytes,
   } catch (error) {
     refuseSystemError(file, error);
   }
-  // YAML, JSON and PEM start with an ASCII character, which has a zero byte in UTF-16. The library finds the byte order.
-  const text = decode(bytes, bytes.subarray(0, 4).includes(0) ? "utf-16" : "utf-8");
-  if (NOT_TEXT.test(text)) refuseFile(file, "This is not UTF-8 or UTF-16 text. Save it as UTF-8.");
+  // YAML's own rule, which holds for JSON and PEM too: a file starts with an ASCII character, so in UTF-16 the place of
+  // the first zero byte gives the byte order. Libraries that guess the encoding misread short files.
+  const zero = bytes.subarray(0, 4).indexOf(0);
+  const text = new TextDecoder(zero < 0 ? "utf-8" : zero % 2 ? "utf-16le" : "utf-16be").decode(bytes);
+  if (text.includes("\0")) refuseFile(file, "This is not UTF-8 or UTF-16 text. Save it as UTF-8.");
   return text.replace(/^\uFEFF+/, "").replace(/\r{0,2}\n|\r/g, "\n");
 }

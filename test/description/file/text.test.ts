@@ -33,12 +33,12 @@ describe("a file's text", () => {
   // U+2500 has its zero byte where an ASCII character of the other byte order has.
   const ruled = `# ${"\u2500".repeat(100)}\nname: demo\n`;
 
-  it("follows the byte-order mark, whatever comes after it", () => {
-    for (const encode of Object.values(encoders)) assert.equal(readText(save(encode(`\uFEFF${ruled}`))), ruled);
+  it("is read in the right byte order though it starts with a ruler of box-drawing characters", () => {
+    for (const encode of Object.values(encoders))
+      for (const mark of ["", "\uFEFF"]) assert.equal(readText(save(encode(mark + ruled))), ruled);
   });
 
   for (const [what, bytes] of Object.entries({
-    "UTF-16 whose byte order is unclear": encoders["UTF-16LE"](ruled),
     "UTF-32": Buffer.from([0xff, 0xfe, 0, 0, 0x61, 0, 0, 0]),
     "UTF-8 with a NUL": Buffer.from("name: demo\0\n"),
     "a compressed file": gzipSync("name: demo\n"),
