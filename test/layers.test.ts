@@ -13,7 +13,7 @@ describe("the linter", () => {
       [],
     );
     return messages
-      .filter(({ ruleId }) => ruleId.includes("no-restricted"))
+      .filter(({ ruleId }) => /^(own\/layers|no-restricted)/.test(ruleId))
       .map(({ message }) => message)
       .join("\n");
   }
@@ -74,6 +74,24 @@ describe("the linter", () => {
     ["the real clock in the lifecycle", "lifecycle/a", "export const a = () => Date.now();", /from the context/],
     ["the real API client there", "lifecycle/a", importing("../kube/https"), /from the context/],
     ["a module variable there", "lifecycle/a", "export const a = new Map();", /from the context/],
+    ["the package's entry, spelt as a folder", "cluster/a", importing(".."), /holds every platform/],
+    ["the package's entry, by its name", "addons/a", importing("pulumi-hybrid-k8s"), /holds every platform/],
+    [
+      "a platform that reaches the other through the list",
+      "platforms/vsphere/plan/a",
+      importing("../.."),
+      /One platform may not/,
+    ],
+    ["a platform that requires the other", "platforms/vsphere/a", 'require("../azure");', /One platform may not/],
+    ["Azure's SDK in a shared folder", "cluster/a", importing("@pulumi/azure-native/compute"), /Only platforms\/azure/],
+    [
+      "a platform in the interface",
+      "platform",
+      'export type A = import("./platforms/azure").A;',
+      /may not import platforms/,
+    ],
+    ["a component in the list", "platforms/index", importing("./azure/node-pool"), /would load Pulumi/],
+    ["Pulumi in the dynamic provider", "provider", importing("./cluster/keys"), /would load Pulumi/],
     ["an import against the flow of data", "kube/a", importing("../lifecycle/join"), /kube\/ may not import lifecycle/],
   ]) {
     it(`refuses ${what}`, async () => assert.match(await refusals(file, code), message));
