@@ -9,10 +9,11 @@ const root = path.resolve(import.meta.dirname, "..");
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 const { status } = spawnSync(process.execPath, [tsc, "-p", root], { stdio: "inherit" });
 
-// A node gets every script of a folder, so none may stay behind that src/ has lost.
+// What src/ has lost must not stay behind: a node gets every script of a folder, and the package holds all of dist/.
+const withoutSource = /^\.|validate\.bundle/;
 for (const file of fs.readdirSync(path.join(root, "dist"), { recursive: true })) {
-  const isScript = /bootstrap.(linux|windows)[/\\]/.test(file);
-  if (isScript && !fs.existsSync(path.join(root, "src", file)))
+  const source = path.join(root, "src", file.replace(/\.(js|d\.ts)$/, ".ts"));
+  if (!withoutSource.test(file) && !fs.existsSync(source))
     fs.rmSync(path.join(root, "dist", file), { recursive: true, force: true });
 }
 fs.cpSync(path.join(root, "src"), path.join(root, "dist"), {
