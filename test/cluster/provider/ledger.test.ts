@@ -55,4 +55,12 @@ describe("a Ledger's provider", () => {
       [false, true],
     );
   });
+
+  it("checks a pool's fit again in its update, when what was unknown has a value", async () => {
+    const assumptions = { podCidr: "10.244.0.0/16", serviceCidr: "10.96.0.0/12", clusterDomain: "cluster.local" };
+    const { inputs: record } = await poolLedger.check({}, cluster.ledgerInputs({ "lin-0": {} }, { assumptions }));
+    await poolLedger.update("id", record, record);
+    const moved = { ...record, fixed: { "network.podCidr": "10.1.0.0/16" } };
+    await assert.rejects(poolLedger.update("id", record, moved), /A pool keeps this for life/);
+  });
 });

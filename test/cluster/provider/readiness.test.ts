@@ -45,4 +45,13 @@ describe("the providers of the Gate and of Readiness", () => {
     await providers.poolReadiness.delete("id", { ...inputs, access: { ...cluster.access, nodePool: "more" } });
     assert.ok(cluster.namesOf("configmaps").includes("completed"));
   });
+
+  it("give the rest of a node pool's destroy the latest credentials", async () => {
+    const [expired, renewed] = ["old", "new"].map((clientKey) => ({ ...cluster.access, nodePool: "more", clientKey }));
+    const used = [];
+    const run = createProviders({ ...cluster.nextRun(), connect: (access) => (used.push(access), cluster.api) });
+    await run.poolReadiness.delete("id", { ...inputs, access: renewed });
+    await run.poolLedger.delete("id", { access: expired, nodes: {}, leaving: [] });
+    assert.deepEqual(used, [renewed]);
+  });
 });
