@@ -69,7 +69,10 @@ export interface PlatformPlan<Spec> {
   machine(spec: Spec, node: NodePlan): object;
   /** What a cluster keeps for life, by dotted path. */
   fixedValues(spec: Spec): FixedValues;
-  /** For each index of a group, the network settings that no cloud gives its node. */
+  /**
+   * For each index of a group, the network settings that no cloud gives its node. A Windows node with a `guest` runs
+   * `offloads.ps1` during setup, so `bootstrap.scripts` must then include one.
+   */
   guests?(spec: Spec, group: Pick<NodePlan, "role" | "pool">): Pick<NodePlan, "address" | "guest">[];
   /** The addresses that nodes must reach without the proxy. */
   directAddresses?(spec: Spec): readonly string[];
@@ -99,7 +102,10 @@ export interface PlatformBootstrap {
    * whose plans are in users' state without that field: adding it would reconfigure every node.
    */
   recognises?(node: NodePlan): boolean;
-  /** The scripts that it adds to a node's setup. */
+  /**
+   * The scripts that it adds to a node's setup. If a Linux node gets a `guest.sh`, its setup installs ethtool, and its
+   * loader starts `hybrid-k8s-guest.service`, which must be among them too.
+   */
   scripts?(os: Os): readonly NodeFile[];
   /** The scripts with which it starts a Windows agent's loader. */
   windowsLoaderScripts?(): readonly NodeFile[];

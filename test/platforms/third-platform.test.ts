@@ -19,7 +19,15 @@ import { metal } from "./metal";
 const three = [...platforms, metal];
 const block = { apiAddress: "10.240.0.5", username: "ops", password: "plain-pa55word" };
 const onMetal = (patch = {}) =>
-  patched(azureCluster({ azure: null, metal: block, pools: { lin: { zones: ["rack-7"] } } }), patch);
+  patched(
+    azureCluster({
+      azure: null,
+      metal: block,
+      addons: { cloudController: { enabled: false } },
+      pools: { lin: { zones: ["rack-7"] } },
+    }),
+    patch,
+  );
 const check = (description) => checkClusterOn(three, description);
 const agent = () => check(onMetal()).plan.nodes.find(({ name }) => name === "demo-lin-0");
 
@@ -80,11 +88,12 @@ describe("a third platform, added to the list and to no shared folder", () => {
     const command = path.join(__dirname, "metal/command.ts");
     const args = ["--require", "tsx/cjs", "--import", "tsx", command, "plan", save(onMetal()), "--json"];
     const { stdout, stderr } = spawnSync(process.execPath, args, { cwd: root, encoding: "utf8" });
-    const { resources } = JSON.parse(stdout);
+    const { nodes, resources } = JSON.parse(stdout);
     assert.ok(resources, stdout + stderr);
     const ofType = (suffix) => resources.filter(({ type }) => type.endsWith(suffix));
     assert.deepEqual([ofType(":Server").length, ofType(":Member").length, ofType(":Readiness").length], [7, 7, 1]);
     const calico = ofType(":Release").find(({ inputs }) => inputs.chart === "tigera-operator");
+    assert.ok(nodes.every(({ kubelet }) => !kubelet.flags.includes("--cloud-provider=external")));
     assert.equal(calico.inputs.values.installation.calicoNetwork.mtu, 8950);
     assert.doesNotMatch(stdout, /plain-pa55word/);
   });

@@ -30,7 +30,12 @@ export const metal: Platform<MetalSpec> = {
     insteadOf: { vmSize: "Use model." },
     accounts: [["metal"]],
     spareAddresses: 2,
-    check({ controlPlane }, report) {
+    check({ controlPlane, addons }, report) {
+      if (addons.cloudController.enabled)
+        report.error(
+          ["addons", "cloudController", "enabled"],
+          "Metal has no cloud controller, so nodes would wait for ever. Set this to false.",
+        );
       if (controlPlane.model === "tiny") report.error(["controlPlane", "model"], "A master needs two CPUs. Use small.");
     },
   },
