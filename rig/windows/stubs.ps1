@@ -52,7 +52,9 @@ if ($env:WINEPREFIX) {
   function New-ScheduledTaskPrincipal {}
   function New-ScheduledTaskSettingsSet($MultipleInstances) { @{ MultipleInstances = $MultipleInstances } }
   function Register-ScheduledTask($TaskName, $Action, $Trigger, $Settings) {
-    Set-Fact "task $TaskName" (ConvertTo-Json -Depth 5 @{ TaskName = $TaskName; Actions = @($Action); Triggers = @($Trigger); Settings = $Settings })
+    # The lab reads these files while scripts run, so it must never find half of one.
+    Set-Fact "new task $TaskName" (ConvertTo-Json -Depth 5 @{ TaskName = $TaskName; Actions = @($Action); Triggers = @($Trigger); Settings = $Settings })
+    [IO.File]::Move("C:\lab\facts\new task $TaskName", "C:\lab\facts\task $TaskName", $true)
   }
   function Get-ScheduledTask($TaskName) { Get-ChildItem C:\lab\facts -Filter "task $TaskName" | ForEach-Object { ConvertFrom-Json (Get-Fact $_.Name) } }
   function Unregister-ScheduledTask($TaskName) { Remove-Item "C:\lab\facts\task $TaskName" }
