@@ -22,11 +22,20 @@ export async function findRelease(commit: string): Promise<string> {
   return fs.realpathSync(folder);
 }
 
-/** Gives a stack's project the package of this folder, as `npm install` would. Pulumi's SDKs stay the checkout's. */
+/**
+ * Gives a stack's project the package of this folder, as `npm install` would.
+ * It gets the dependencies that it declares, and no others, from the checkout.
+ */
 export function installPackage({ project }: Stack, folder: string): void {
   const installed = path.join(project, "node_modules/pulumi-hybrid-k8s");
   fs.rmSync(installed, { recursive: true });
   for (const name of ["package.json", "dist"]) {
     fs.cpSync(path.join(folder, name), path.join(installed, name), { recursive: true });
+  }
+  const { dependencies } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
+  fs.mkdirSync(path.join(installed, "node_modules"));
+  // The project has Pulumi's SDKs already.
+  for (const name of Object.keys(dependencies).filter((name) => !name.startsWith("@pulumi/"))) {
+    fs.symlinkSync(path.join(checkout, "node_modules", name), path.join(installed, "node_modules", name));
   }
 }
