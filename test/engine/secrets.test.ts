@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { joinTokenOf, unwrapped } from "../../rig/cluster/boot-data";
 import { azureCluster, patched } from "../helpers/clusters";
-import { succeeded, useDeployment } from "./support";
+import { isDebug, succeeded, useDeployment } from "./support";
 
 const password = "Correct-h0rse-battery";
 const domainPassword = "j0in-the-d0main";
@@ -34,9 +34,6 @@ async function secretsOf({ stack, cloud }) {
   }
   return secrets;
 }
-
-/** Only `--debug` and `--event-log` show these. */
-const isDebug = ({ diagnosticEvent }) => diagnosticEvent?.severity === "debug";
 
 describe("the real engine, with a private cluster's secrets", function () {
   this.timeout(300_000);

@@ -57,3 +57,6 @@ export const readyNodes = (cluster): string[] =>
 
 export const activeTokens = (cluster) =>
   cluster.objects.list({ resource: "secrets" }).filter(({ type }) => type === "bootstrap.kubernetes.io/token");
+
+/** Only `--debug` and `--event-log` show these. */
+export const isDebug = ({ diagnosticEvent }) => diagnosticEvent?.severity === "debug";

@@ -4,7 +4,7 @@ import path from "node:path";
 import { guestSetupOf, joinTokenOf, unwrapped } from "../../rig/cluster/boot-data";
 import { patched, vsphereCluster } from "../helpers/clusters";
 import { slowInEngine as slow } from "../helpers/quick";
-import { errorsOf, readyNodes, succeeded, useDeployment } from "./support";
+import { errorsOf, isDebug, readyNodes, succeeded, useDeployment } from "./support";
 
 const config = {
   vcenterUser: "Zq7user@vsphere.local",
@@ -106,7 +106,7 @@ describe("the real engine, with a cluster on vSphere", function () {
     assert.deepEqual(operations.at(-1).changes, []);
   });
 
-  it("keeps secrets out of plain state and of all that it prints", async () => {
+  it("keeps secrets out of plain state and of all that it prints, but for debug messages", async () => {
     const { stack, vcenter } = deployment;
     const secrets = [
       ...Object.values(config).map((value) => value.slice(0, 7)),
@@ -122,7 +122,8 @@ describe("the real engine, with a cluster on vSphere", function () {
       .readdirSync(path.join(stack.folder, "state"), { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
       .map((entry) => fs.readFileSync(path.join(entry.parentPath, entry.name), "utf8"));
-    assert.deepEqual(foundIn(stored.join() + JSON.stringify(operations)), []);
+    const shown = operations.map(({ events, ...rest }) => [rest, events.filter((event) => !isDebug(event))]);
+    assert.deepEqual(foundIn(stored.join() + JSON.stringify(shown)), []);
   });
 
   it("changes nothing for a rebuilt template, wiped guestinfo or an attached volume", async () => {
