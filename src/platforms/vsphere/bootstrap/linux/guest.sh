@@ -1,7 +1,7 @@
 #!/bin/bash
 # What a vSphere guest does at every boot, before anything else of ours.
 set -euo pipefail
-# shellcheck source=../common.sh
+# shellcheck source=../../../../bootstrap/linux/common.sh
 source /opt/hybrid-k8s/common.sh
 
 # Any process here, and any reader in vCenter, can see guestinfo. cloud-init takes "---" for no value.
