@@ -9,6 +9,7 @@ export class FakeClock implements Clock {
   #runBegan = this.#now;
   readonly #sleepers: { until: number; wake: () => void }[] = [];
   #isJumpDue = false;
+  #seed = 1;
 
   now(): number {
     return this.#now;
@@ -16,6 +17,12 @@ export class FakeClock implements Clock {
 
   elapsedSeconds(): number {
     return (this.#now - this.#runBegan) / 1000;
+  }
+
+  /** The same numbers in every test. */
+  random(): number {
+    this.#seed = (this.#seed * 48_271) % 2_147_483_647;
+    return this.#seed / 2_147_483_647;
   }
 
   /** Starts `elapsedSeconds` again, as a new command does. */

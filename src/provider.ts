@@ -7,7 +7,7 @@ import { RunMemory } from "./lifecycle/run";
 import { platforms } from "./platforms";
 
 // Pulumi loads this in a new process for each run, so one memory lasts exactly as long as its run.
-export const { gate, ledger, member, poolLedger, poolReadiness, readiness } = createProviders({
+export const { gate, guard, ledger, member, poolLedger, poolReadiness, readiness, run } = createProviders({
   connect: httpsTransport,
   clock: systemClock,
   log: (line) => {

@@ -12,6 +12,8 @@ import { type Evict, type Request, respond } from "./rest";
 export interface Authority {
   caCertPem: string;
   caPrivateKeyPem: string;
+  /** Stands for all the other keys that a master is given. */
+  etcdCertPem?: string;
 }
 
 async function read(request: IncomingMessage): Promise<Request> {

@@ -25,9 +25,22 @@ export function unwrapped(text: string): string[] {
   return [text, ...inner];
 }
 
-/** From the address of the kubelet's download, anywhere in a node's settings. */
-export const kubeletVersionIn = (text: string): string | undefined =>
-  /\/v(\d+\.\d+\.\d+)\/bin\/\w+\/\w+\/kubelet/.exec(unwrapped(text).join("\n"))?.[1];
+/** As much of a node's settings as the simulation follows. */
+export interface Settings {
+  /** From the address of the kubelet's download. */
+  version?: string;
+  /** Stands for all the others. */
+  maxPods?: number;
+}
+
+export function settingsIn(text: string): Settings {
+  const all = unwrapped(text).join("\n");
+  const maxPods = /maxPods: (\d+)/.exec(all)?.[1];
+  return {
+    version: /\/v(\d+\.\d+\.\d+)\/bin\/\w+\/\w+\/kubelet/.exec(all)?.[1],
+    maxPods: Number(maxPods) || undefined,
+  };
+}
 
 /** kubeadm parses the discovery file's path as a URL, and refuses any scheme but https: a drive letter too. */
 export function kubeadmRefuses(windowsBundle: string): boolean {
@@ -48,11 +61,12 @@ export function joinTokenOf({ os, customData, name, guestInfo }: Machine): strin
 
 /** Only a master's command carries the cluster's authority. */
 export function authorityOf({ parameters, protectedParameters }: Command): Authority | undefined {
-  const { CA_CRT, CA_KEY } = { ...parameters, ...protectedParameters };
+  const { CA_CRT, CA_KEY, ETCD_CA_CRT = "" } = { ...parameters, ...protectedParameters };
   if (!CA_CRT || !CA_KEY) return undefined;
   return {
     caCertPem: Buffer.from(CA_CRT, "base64").toString(),
     caPrivateKeyPem: Buffer.from(CA_KEY, "base64").toString(),
+    etcdCertPem: Buffer.from(ETCD_CA_CRT, "base64").toString(),
   };
 }
 
@@ -61,10 +75,11 @@ export function guestSetupOf(guestInfo: Record<string, string>) {
   const files = filesOf(guestInfo);
   const { secrets, settings } = nodePaths.linux;
   const [caCertPem, caPrivateKeyPem] = [files.get(`${secrets}/ca.crt`), files.get(`${secrets}/ca.key`)];
+  const etcdCertPem = files.get(`${secrets}/etcd-ca.crt`);
   const conf = files.get(`${settings}/settings.conf`) ?? "";
   return {
-    authority: caCertPem && caPrivateKeyPem ? { caCertPem, caPrivateKeyPem } : undefined,
-    version: kubeletVersionIn([...files.values()].join("\n")),
+    authority: caCertPem && caPrivateKeyPem ? { caCertPem, caPrivateKeyPem, etcdCertPem } : undefined,
+    ...settingsIn([...files.values()].join("\n")),
     mayFound: /^mayFound=true$/m.test(conf),
     virtualAddress: files.has(`${settings}/kube-vip.yaml`) ? /^apiHost=(.+)$/m.exec(conf)?.[1] : undefined,
   };

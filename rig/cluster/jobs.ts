@@ -1,16 +1,15 @@
 // The Job controller, and the kubelet's part in running a Job's pod.
 import type { Props } from "../providers/provider";
-import { kubeletVersionIn } from "./boot-data";
+import { type Settings, settingsIn } from "./boot-data";
 import type { ObjectStore } from "./objects";
 
-export interface Task {
+/** With the settings that it carries. */
+export interface Task extends Settings {
   kind: string;
   /** Where it runs. */
   node: string;
   /** On Linux, what follows the kind on the command line. */
   args: string[];
-  /** The kubelet's version in the settings that it carries. */
-  version?: string;
   /** Whether it carries the password of Windows' administrator. */
   hasPassword: boolean;
   image: string;
@@ -48,7 +47,7 @@ function taskOf(store: ObjectStore, { metadata, spec }: Props): Task {
     node: nodeName,
     args,
     image,
-    version: kubeletVersionIn(texts.join("\n")),
+    ...(kind === "change" ? settingsIn(texts.join("\n")) : {}),
     hasPassword: "password" in data,
   };
 }

@@ -11,12 +11,20 @@ export interface Call {
   body?: Props;
 }
 
+export interface Refusal extends Omit<Reply, "body"> {
+  message?: string;
+}
+
+function replyOf({ message = "An injected fault.", ...rest }: Refusal): Reply {
+  return { ...rest, body: JSON.stringify({ kind: "Status", message }) };
+}
+
 export class MemoryApi implements Transport {
   readonly server = "https://192.0.2.5:6443";
   /** Every request, in order. */
   readonly calls: Call[] = [];
-  /** Sees each request first. A status that it gives is the reply, and the request then has no effect. */
-  intercept?: (call: Call) => number | undefined | void;
+  /** Sees each request first. A status or refusal that it gives is the reply, and the request then has no effect. */
+  intercept?: (call: Call) => number | Refusal | undefined | void;
   #served?: { store: ObjectStore; evict: Evict };
 
   /** Until this is called, and after `close`, nothing answers. */
@@ -32,7 +40,7 @@ export class MemoryApi implements Transport {
     await Promise.resolve();
     if (!this.#served) throw unreachable(this.server, "connect ECONNREFUSED");
     const fault = this.intercept?.(call);
-    if (fault) return { status: fault, body: JSON.stringify({ kind: "Status", message: "An injected fault." }) };
+    if (fault) return replyOf(typeof fault === "number" ? { status: fault } : fault);
     const { status, body } = respond(this.#served.store, this.#served.evict, { ...call, isAuthorized: true });
     return { status, body: typeof body === "string" ? body : JSON.stringify(body) };
   }

@@ -47,6 +47,8 @@ const keyOf = ({ resource, namespace = "", name = "" }: Address) => `${resource}
 export class ObjectStore {
   /** Every change, in order. */
   readonly writes: Write[] = [];
+  /** Sees each request first. A status that it gives is the reply. */
+  fault?: (path: string) => number | undefined;
   readonly #objects = new Map<string, Props>();
 
   constructor(private readonly onWrite: (write: Write) => void) {}

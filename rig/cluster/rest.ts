@@ -43,6 +43,8 @@ function list(store: ObjectStore, address: Address, query: URLSearchParams): Pro
 
 function answer(store: ObjectStore, evict: Evict, request: Request): Props | string {
   const { pathname, searchParams } = new URL(request.path, "https://localhost");
+  const fault = store.fault?.(pathname);
+  if (fault) throw new ApiError(fault, "Injected", "An injected fault.");
   if (["/readyz", "/livez", "/healthz"].includes(pathname)) return "ok";
   if (!request.isAuthorized) throw new ApiError(401, "Unauthorized", "Unauthorized");
   const evicted = request.method === "POST" && /^(.+\/pods\/[^/]+)\/eviction$/.exec(pathname)?.[1];

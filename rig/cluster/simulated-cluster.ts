@@ -1,12 +1,21 @@
 import { parse, stringify } from "yaml";
+import { ROLLED_BACK } from "../../src/bootstrap/tasks";
 import { setupSecretOf } from "../../src/bootstrap/types";
 import type { AddressRequest, BalancingRule, Command, Machine, Machines } from "../azure/machines";
 import type { Props } from "../providers/provider";
 import { serveApi, type Authority } from "./api-server";
-import { authorityOf, guestSetupOf, joinTokenOf, kubeadmRefuses, kubeletVersionIn, mayFound } from "./boot-data";
+import {
+  authorityOf,
+  guestSetupOf,
+  joinTokenOf,
+  kubeadmRefuses,
+  mayFound,
+  type Settings,
+  settingsIn,
+} from "./boot-data";
 import { eventsOf } from "./history";
 import { reconcileJobs, type Task } from "./jobs";
-import { ApiError, mergePatch, ObjectStore, type Address } from "./objects";
+import { ApiError, mergePatch, ObjectStore, type Address, type Write } from "./objects";
 import { loopbackAddress, simulatedAddresses, virtualAddressHost } from "./virtual-address";
 
 export interface Faults {
@@ -17,7 +26,11 @@ export interface Faults {
   neverReady?: Record<string, string>;
   /** By node: the last line of its "change" task, which fails. */
   changeFails?: Record<string, string>;
-  /** The nodes whose tasks keep running. */
+  /** A node is not Ready while it has this setting. */
+  breakingMaxPods?: number;
+  /** A change to this setting fails, and is rolled back. */
+  refusedMaxPods?: number;
+  /** The nodes whose tasks keep running, even once their Jobs are gone. */
   slowTasks?: string[];
   /** The pods that a disruption budget does not let go. */
   guardedPods?: string[];
@@ -25,11 +38,13 @@ export interface Faults {
   unreachable?: boolean;
 }
 
-interface SimulatedNode {
+export interface SimulatedNode extends Settings {
   machine: Machine;
   token: string;
   prepared?: boolean;
-  version?: string;
+  stopped?: boolean;
+  /** The change that it is running. */
+  changing?: Task;
   /** Masters have it. */
   authority?: Authority;
   /** Masters on vSphere hold it between them. */
@@ -49,7 +64,8 @@ const noNetwork =
  */
 export class SimulatedCluster implements Machines {
   readonly objects = new ObjectStore((write) => {
-    this.history.push(...eventsOf(write));
+    this.#note(...eventsOf(write));
+    this.onWrite?.(write);
     this.#reconcileSoon();
   });
   /**
@@ -63,6 +79,9 @@ export class SimulatedCluster implements Machines {
   readonly etcdMembers = new Set<string>();
   /** The masters that founded a cluster. More than one is a split cluster. */
   readonly founders: string[] = [];
+  /** Called with each entry of `history`, and each write to the API, as it happens. */
+  onEvent?: (event: string) => void;
+  onWrite?: (write: Write) => void;
   readonly #nodes = new Map<string, SimulatedNode>();
   #faults: Faults = {};
   #ownCni = false;
@@ -83,6 +102,26 @@ export class SimulatedCluster implements Machines {
     }
   }
 
+  /** Every machine that exists, by name. */
+  get machines(): ReadonlyMap<string, Readonly<SimulatedNode>> {
+    return this.#nodes;
+  }
+
+  #note(...events: string[]): void {
+    for (const event of events) {
+      this.history.push(event);
+      this.onEvent?.(event);
+    }
+  }
+
+  /** Stops or starts a machine, behind Pulumi's back. */
+  async setPower(name: string, isOn: boolean): Promise<void> {
+    const node = this.#nodes.get(name);
+    if (node) node.stopped = !isOn;
+    await this.#route();
+    this.#reconcile();
+  }
+
   /** Replaces the faults. With none, the nodes recover. */
   async setFaults(faults: Faults = {}): Promise<void> {
     this.#faults = faults;
@@ -101,7 +140,7 @@ export class SimulatedCluster implements Machines {
     if (this.#faults.guardedPods?.includes(pod.name!)) {
       throw new ApiError(429, "TooManyRequests", "Cannot evict pod as it would violate the pod's disruption budget.");
     }
-    this.history.push(`evict ${spec.nodeName}`);
+    this.#note(`evict ${spec.nodeName}`);
     this.objects.delete(pod);
     return { kind: "Status", status: "Success" };
   }
@@ -119,10 +158,10 @@ export class SimulatedCluster implements Machines {
   async create(machine: Machine): Promise<void> {
     const node: SimulatedNode = { machine, token: joinTokenOf(machine) };
     this.#nodes.set(machine.name, node);
-    this.history.push(`create-vm ${machine.name}`);
+    this.#note(`create-vm ${machine.name}`);
     if (!machine.guestInfo) return;
     const setup = guestSetupOf(machine.guestInfo);
-    node.version = setup.version;
+    Object.assign(node, { version: setup.version, maxPods: setup.maxPods });
     node.virtualAddress = setup.virtualAddress;
     if (setup.virtualAddress) simulatedAddresses.add(setup.virtualAddress);
     await this.#prepare(node, setup.authority, setup.mayFound);
@@ -132,26 +171,36 @@ export class SimulatedCluster implements Machines {
   async boot(node: Omit<SimulatedNode, "prepared" | "joined">, mayFound = false): Promise<void> {
     const started = { ...node };
     this.#nodes.set(node.machine.name, started);
-    this.history.push(`create-vm ${node.machine.name}`);
+    this.#note(`create-vm ${node.machine.name}`);
     await this.#prepare(started, node.authority, mayFound);
   }
 
   async run({ name }: Machine, command: Command) {
     const error = this.#faults.commandFails?.[name];
     if (error) return { exitCode: 1, output: "", error };
-    const node = this.#nodes.get(name)!;
-    if (!node.joined) node.version = kubeletVersionIn(command.script);
-    await this.#prepare(node, authorityOf(command), mayFound(command));
+    await this.setUp(name, { ...settingsIn(command.script), authority: authorityOf(command) }, mayFound(command));
     return { exitCode: 0, output: "", error: "" };
+  }
+
+  /** Starts a machine that waits for its command. */
+  power(node: Pick<SimulatedNode, "machine" | "token" | "virtualAddress">): void {
+    this.#nodes.set(node.machine.name, { ...node });
+    this.#note(`create-vm ${node.machine.name}`);
+  }
+
+  /** What a command does. On a node that has joined, that is nothing. */
+  async setUp(name: string, setup: Settings & { authority?: Authority }, permitted: boolean): Promise<void> {
+    const node = this.#nodes.get(name)!;
+    if (!node.joined) await this.#prepare(Object.assign(node, setup), setup.authority, permitted);
   }
 
   async #prepare(node: SimulatedNode, authority: Authority | undefined, permitted: boolean): Promise<void> {
     node.prepared = true;
     node.authority = authority;
-    // As in the setup script, permission is not enough: no other master may be running.
-    if (authority && permitted && this.#runningMasters().length === 0) {
+    // As in the setup script, permission is not enough: every other master must be up, and without etcd.
+    if (authority && permitted && ![...this.#nodes.values()].some((other) => other.authority && other.joined)) {
       this.founders.push(node.machine.name);
-      this.history.push(`found ${node.machine.name}`);
+      this.#note(`found ${node.machine.name}`);
       this.#setClusterVersion(node.version);
       // The last thing that `kubeadm init` makes.
       this.objects.put({ resource: "configmaps", namespace: "kube-system", name: "kube-proxy" }, {});
@@ -162,8 +211,8 @@ export class SimulatedCluster implements Machines {
   }
 
   async delete({ name }: Machine): Promise<void> {
+    this.#note(`delete-vm ${name}`);
     this.#nodes.delete(name);
-    this.history.push(`delete-vm ${name}`);
     await this.#route();
     this.#reconcile();
   }
@@ -183,7 +232,12 @@ export class SimulatedCluster implements Machines {
   }
 
   #runningMasters(): SimulatedNode[] {
-    return [...this.#nodes.values()].filter(({ authority, joined }) => authority && joined);
+    return [...this.#nodes.values()].filter(({ authority, joined, stopped }) => authority && joined && !stopped);
+  }
+
+  #isUp(name: string): boolean {
+    const node = this.#nodes.get(name);
+    return node?.joined === true && !node.stopped;
   }
 
   /** The API answers for as long as a load balancer or a virtual address leads to a running master. */
@@ -234,7 +288,7 @@ export class SimulatedCluster implements Machines {
     const { computerName: name, os, address, vmId } = node.machine;
     const role = node.authority && { "node-role.kubernetes.io/control-plane": "" };
     node.joined = true;
-    this.history.push(`join ${name}`);
+    this.#note(`join ${name}`);
     if (node.authority) this.etcdMembers.add(name);
     const expiry = node.authority && {
       "hybrid-k8s/certificates-expire": new Date(this.#now() + YEAR_MS).toISOString(),
@@ -263,21 +317,27 @@ export class SimulatedCluster implements Machines {
   }
 
   #deadEtcdMembers(): string[] {
-    return [...this.etcdMembers].filter((name) => !this.#nodes.get(name)?.joined);
+    return [...this.etcdMembers].filter((name) => !this.#isUp(name));
   }
 
   /** Gives the reason why it fails. */
-  #perform({ kind, node, args: [argument], version }: Task): string | undefined {
-    if (kind === "remove-etcd-member") this.etcdMembers.delete(argument!);
-    if (kind === "check-etcd") {
+  #perform({ kind, node, args: [argument], version, maxPods }: Task): string | undefined {
+    if (kind.includes("etcd")) {
       const dead = this.#deadEtcdMembers().find((name) => name !== argument);
+      if (!dead && kind === "remove-etcd-member") this.etcdMembers.delete(argument!);
       return dead && `The etcd member ${dead} is not healthy.`;
     }
     if (kind !== "change") return undefined;
-    const failure = version ? this.#faults.changeFails?.[node] : "The task carries no settings.";
-    if (failure) return failure;
+    const machine = this.#nodes.get(node)!;
+    delete machine.changing;
+    const refusal =
+      maxPods && maxPods === this.#faults.refusedMaxPods ? "The kubelet refuses these settings." : undefined;
+    const failure = version ? (this.#faults.changeFails?.[node] ?? refusal) : "The task carries no settings.";
+    if (failure) return `${failure} ${ROLLED_BACK}`;
+    Object.assign(machine, { version, maxPods });
     if (argument === "apply") this.#setClusterVersion(version);
-    this.#patchNode(node, { status: { nodeInfo: { kubeletVersion: `v${version}` } } });
+    if (this.objects.find({ resource: "nodes", name: node }))
+      this.#patchNode(node, { status: { nodeInfo: { kubeletVersion: `v${version}` } } });
     return undefined;
   }
 
@@ -289,10 +349,12 @@ export class SimulatedCluster implements Machines {
   }
 
   #readiness(name: string, hasCni: boolean): Props {
-    if (!this.#nodes.get(name)?.joined) {
+    if (!this.#isUp(name)) {
       return { status: "Unknown", reason: "NodeStatusUnknown", message: "Kubelet stopped posting node status." };
     }
-    const message = this.#faults.neverReady?.[name] ?? (hasCni ? undefined : noNetwork);
+    const { maxPods } = this.#nodes.get(name)!;
+    const broken = maxPods && maxPods === this.#faults.breakingMaxPods ? "PLEG is not healthy" : undefined;
+    const message = this.#faults.neverReady?.[name] ?? broken ?? (hasCni ? undefined : noNetwork);
     return message
       ? { status: "False", reason: "KubeletNotReady", message }
       : { status: "True", reason: "KubeletReady", message: "kubelet is posting ready status" };
@@ -310,20 +372,26 @@ export class SimulatedCluster implements Machines {
 
   #reconcile(): void {
     for (const [name, node] of this.#nodes) {
-      const waiting = node.prepared && !node.joined && !this.#faults.neverJoins?.includes(name);
+      const waiting = node.prepared && !node.joined && !node.stopped && !this.#faults.neverJoins?.includes(name);
       // kubeadm adds no master to an etcd that has a dead member.
       const refused = node.authority && this.#deadEtcdMembers().length > 0;
       if (!waiting || refused || !this.#api || !this.#isActive(node.token)) continue;
       const setup = this.#setupOf(name, node.token);
       if (setup && node.machine.os === "windows" && kubeadmRefuses(setup)) continue;
-      if (!node.authority) node.version = kubeletVersionIn(setup);
+      if (!node.authority) Object.assign(node, settingsIn(setup));
       if (node.version) this.#register(node);
     }
+    const canFinish = (name: string) => this.#isUp(name) && !this.#faults.slowTasks?.includes(name);
+    const pods = this.objects.list({ resource: "pods", namespace: "hybrid-k8s" });
+    for (const [name, { changing }] of this.#nodes) {
+      if (changing && canFinish(name) && !pods.some(({ spec }) => spec.nodeName === name)) this.#perform(changing);
+    }
     reconcileJobs(this.objects, {
-      canFinish: (name) => this.#nodes.get(name)?.joined === true && !this.#faults.slowTasks?.includes(name),
+      canFinish,
       started: (task) => {
+        if (task.kind === "change" && this.#isUp(task.node)) this.#nodes.get(task.node)!.changing = task;
         this.tasks.push(task);
-        this.history.push(`${task.kind} ${task.kind.includes("etcd") ? task.args[0] : task.node}`);
+        this.#note(`${task.kind} ${task.kind.includes("etcd") ? task.args[0] : task.node}`);
       },
       finish: (task) => this.#perform(task),
     });

@@ -146,7 +146,7 @@ export class Stack {
     const events = lines.map((line): EngineEvent => JSON.parse(line));
     const changes = events
       .flatMap((event) => event.resourcePreEvent?.metadata ?? [])
-      .filter(({ op }) => op !== "same")
+      .filter(({ op }) => op !== "same" && op !== "read")
       .map(({ op, type, urn }) => ({ op, type, name: urn.split("::").at(-1)! }));
     return { ...result, events, changes };
   }

@@ -53,3 +53,6 @@ export interface PackedTask {
 }
 
 export const WINDOWS_TASK_FOLDER = "/task";
+
+/** On both systems, how the last line of a failed change ends when its rollback worked. */
+export const ROLLED_BACK = "The node has its earlier settings again.";

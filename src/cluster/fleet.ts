@@ -2,9 +2,8 @@
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import type { Account } from "../bootstrap/types";
-import { memberPlanOf } from "../plan/member-plan";
+import { memberPlanOf, withoutSources } from "../plan/member-plan";
 import { outlineOfNode, planMachine } from "../plan/outline";
-import { planTurns } from "../plan/turns";
 import type { NodePlan } from "../plan/types";
 import { isNodePool } from "../description/node-pool/kind";
 import type { ClusterSpec, PoolSpec } from "../description/schema";
@@ -15,16 +14,21 @@ import type { ClusterNode } from "./outputs";
 import type { Boot, Machine, MachineBuilder } from "./infrastructure";
 import type { Access } from "../kube/api";
 import type { LedgerInputs } from "../lifecycle/ledger-record";
-import { type Inputs, type Ledger, Member } from "./resources";
+import type { OwnChecks } from "./checks";
+import { type Inputs, type Ledger, Member, piecemeal } from "./resources";
+import { createTurns, type Turns } from "./turns";
 
 export interface FleetArgs extends Pick<Boot, "keys" | "facts"> {
   readonly spec: ClusterSpec;
   readonly nodes: readonly NodePlan[];
   readonly builder: MachineBuilder;
   readonly access: pulumi.Output<Access>;
-  /** Values that can never change, keyed by their dotted path. */
-  readonly fixed: Readonly<Record<string, pulumi.Input<string>>>;
-  readonly createLedger: (inputs: Inputs<LedgerInputs>) => Ledger;
+  readonly checks: OwnChecks;
+  /** Digests of the keys, which can never change either. */
+  readonly fixedKeys: Readonly<Record<string, pulumi.Input<string>>>;
+  readonly createLedger: (inputs: Inputs<LedgerInputs>, opts: pulumi.ResourceOptions) => Ledger;
+  /** The cluster's anchor (see `JoinKeys`), if this program has it. Pulumi calls no Member's delete when that goes too. */
+  readonly deletedWith: pulumi.Resource | undefined;
 }
 
 export interface Fleet {
@@ -47,33 +51,46 @@ const paceOf = ({ rollout, timeouts }: ClusterSpec) => ({ ...rollout, ...timeout
 const poolLimitsOf = ({ pools }: ClusterSpec) => mapValues<PoolSpec, number>(pools, (pool) => pool.maxUnavailable);
 
 export function createFleet(name: string, args: FleetArgs, opts: pulumi.ResourceOptions): Fleet {
-  const { spec, nodes, builder, keys, facts, access } = args;
+  const { spec, nodes, builder, keys, facts, access, checks } = args;
   // Identifies this run of the program. Under the Automation API, one process has many.
   const run = randomBytes(6).toString("hex");
   const accounts = nodeAccounts(name, spec, builder.pullIdentity);
   const password = nodes.some(({ os }) => os === "windows") ? builder.windowsPassword : "";
-  const settings = blindDigest(keys, [digestOf(nodes), password, accounts, ...(builder.changedInTurn ?? [])]);
-  const ledger = args.createLedger({ ...ledgerInputs(args, accounts && blindDigest(keys, [accounts])), run, settings });
-  // Filled in below, before the Ledger's outputs can arrive and ask for it.
+  const settings = blindDigest(keys, [
+    digestOf(nodes.map(withoutSources)),
+    password,
+    accounts,
+    ...(builder.changedInTurn ?? []),
+  ]);
+  const owner = blindDigest(keys, []);
+  const ledger = args.createLedger(
+    { ...ledgerInputs(args, accounts && blindDigest(keys, [accounts])), run, settings, owner },
+    { ...opts, dependsOn: checks.guarded },
+  );
+  checks.approveWith(ledger);
   const members = new Map<string, Member>();
-  const membersNamed = (names: readonly (string | undefined)[]) =>
-    names.flatMap((node) => members.get(node ?? "") ?? []);
-  const turns = ledger.roster.apply((roster) => planTurns(nodes, new Set(roster), poolLimitsOf(spec)));
+  const turns = createTurns(ledger, nodes, poolLimitsOf(spec), members);
   const boot: Boot = {
     keys,
     facts,
     accounts,
     founding: ledger.foundingRun.apply((foundingRun) => foundingRun === run),
-    attempt: (node) => ledger.boots.apply((boots) => boots[node.name] ?? ""),
-    turn: (node) => turns.apply((before) => membersNamed([before.get(node.name)])),
+    // A targeted update may build a node that the Ledger has not heard of.
+    attempt: (node) => ledger.boots.apply((boots) => boots?.[node.name] ?? builder.bootDigest?.(node) ?? ""),
+    machineOptions: (node) => ({
+      dependsOn: turns.ofMachine(node),
+      // Pulumi would not compare a trigger that is undefined with the next one.
+      replacementTrigger: ledger.rebuilds.apply((rebuilds) => rebuilds?.[node.name] ?? "none"),
+      deleteBeforeReplace: true,
+    }),
   };
   const machines = builder.createMachines(boot);
-  createMembers(name, args, { machines, boot, members }, opts);
+  createMembers(name, args, { machines, boot, members, turns, owner }, opts);
   const instances = pulumi.output(Object.fromEntries(machines.map(({ node, instanceId }) => [node.name, instanceId])));
   return {
     machines,
     members: [...members.values()],
-    joined: ledger.roster.apply(membersNamed),
+    joined: turns.joined,
     watched: { access, settings, machines: instances, seconds: spec.timeouts.readySeconds },
     nodes: describeNodes(machines),
   };
@@ -83,10 +100,10 @@ export function createFleet(name: string, args: FleetArgs, opts: pulumi.Resource
 const blindDigest = ({ salt }: FleetArgs["keys"], values: unknown[]): pulumi.Output<string> =>
   pulumi.unsecret(pulumi.output([salt, ...values]).apply(digestOf));
 
-/** Pulumi resolves the outputs within an input one by one. In `pulumi.output`, one unknown would hide all the rest. */
-const piecemeal = <T>(inputs: pulumi.Inputs) => inputs as pulumi.Input<T>;
-
-function ledgerInputs({ spec, nodes, builder, fixed, access }: FleetArgs, ofAccounts?: pulumi.Output<string>) {
+function ledgerInputs(
+  { spec, nodes, builder, checks, fixedKeys, access }: FleetArgs,
+  ofAccounts?: pulumi.Output<string>,
+) {
   const bootOf = (node: NodePlan) => {
     const digest = builder.bootDigest?.(node);
     return digest && ofAccounts && node.role === "controlPlane" ? ofAccounts.apply((more) => digest + more) : digest;
@@ -98,7 +115,8 @@ function ledgerInputs({ spec, nodes, builder, fixed, access }: FleetArgs, ofAcco
   });
   return {
     kubernetesVersion: spec.kubernetesVersion,
-    fixed: piecemeal<LedgerInputs["fixed"]>(fixed),
+    fixed: piecemeal<LedgerInputs["fixed"]>({ ...checks.fixed, ...fixedKeys }),
+    guard: checks.guard.component,
     nodes: piecemeal<LedgerInputs["nodes"]>(Object.fromEntries(nodes.map((node) => [node.name, outlineOf(node)]))),
     access,
     pace: paceOf(spec),
@@ -106,11 +124,19 @@ function ledgerInputs({ spec, nodes, builder, fixed, access }: FleetArgs, ofAcco
   };
 }
 
-/** etcd takes one new member at a time, so masters join in turn. New agents then join all at once. */
+interface Built {
+  readonly machines: readonly Machine[];
+  readonly boot: Boot;
+  /** To be filled in. */
+  readonly members: Map<string, Member>;
+  readonly turns: Turns;
+  readonly owner: pulumi.Output<string>;
+}
+
 function createMembers(
   name: string,
-  { spec, keys, access, builder }: FleetArgs,
-  { machines, boot, members }: { machines: readonly Machine[]; boot: Boot; members: Map<string, Member> },
+  { spec, keys, access, builder, deletedWith }: FleetArgs,
+  { machines, boot, members, turns, owner }: Built,
   opts: pulumi.ResourceOptions,
 ): void {
   const [pace, poolLimits] = [paceOf(spec), poolLimitsOf(spec)];
@@ -119,7 +145,6 @@ function createMembers(
     ({ domain }, pool) =>
       domain && checkedAccount(name, [...(isNodePool(spec) ? ["pool"] : ["pools", pool]), "domain"], domain),
   );
-  let lastMaster: Member[] = [];
   for (const { node, vm, instanceId, booted } of machines) {
     const inputs = {
       node: JSON.stringify(memberPlanOf(node)),
@@ -128,6 +153,8 @@ function createMembers(
       resourceId: vm.id,
       access,
       token: keys.joinToken(node.name),
+      owner,
+      generation: builder.generation(node),
       ...(node.os === "windows" ? { windowsPassword: builder.windowsPassword } : {}),
       ...(boot.accounts ? { accounts: boot.accounts } : {}),
       ...(node.domain ? { domainAccount: domainAccounts[node.pool] } : {}),
@@ -135,10 +162,8 @@ function createMembers(
       poolLimit: poolLimits[node.pool] ?? 1,
     };
     // Pulumi searches all that an output holds for unknowns, so the other resources stay outside it. It flattens the list.
-    const dependsOn = [booted, ...lastMaster, boot.turn(node)] as pulumi.Input<pulumi.Resource>[];
-    const member = new Member(`${name}-${node.name}`, inputs, { ...opts, dependsOn });
-    members.set(node.name, member);
-    if (node.role === "controlPlane") lastMaster = [member];
+    const dependsOn = [booted, turns.ofMember(node)] as pulumi.Input<pulumi.Resource>[];
+    members.set(node.name, new Member(`${name}-${node.name}`, inputs, { ...opts, dependsOn, deletedWith }));
   }
 }
 

@@ -3,11 +3,11 @@ import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { apiUrl } from "../bootstrap/types";
 import type { ClusterSpec } from "../description";
-import { ENCRYPTION_KEY } from "../plan/changes";
-import { fixedValuesOf } from "../plan/outline";
+import { ENCRYPTION_KEY, MASTER_KEYS } from "../plan/changes";
 import type { NodePlan } from "../plan/types";
+import { createChecks } from "./checks";
 import { createFleet } from "./fleet";
-import { createKeys, type Keys } from "./keys";
+import { anchors, createKeys, type Keys } from "./keys";
 import { type ClusterNode, kubeconfigOf, oidcKubeconfigOf } from "./outputs";
 import type { Boot, Infrastructure, Machine } from "./infrastructure";
 import { Gate, Ledger, Readiness } from "./resources";
@@ -23,14 +23,18 @@ export interface ClusterOutputs {
   readonly certificateExpiry: pulumi.Output<string>;
 }
 
+/** A platform that has created resources already passes the `checks` that they wait for. */
 export function createCluster(
   name: string,
   spec: ClusterSpec,
   nodes: readonly NodePlan[],
   infrastructure: Infrastructure,
   opts: pulumi.ResourceOptions,
+  checks = createChecks(name, spec, nodes, opts),
 ): ClusterOutputs {
-  const keys = createKeys(name, opts);
+  const keys = createKeys(name, { ...opts, dependsOn: checks.guarded });
+  // What is in the cluster goes with its machines, so destroying it needs no working API.
+  const deletedWith = keys.anchor;
   const apiEndpoint = infrastructure.apiHost.apply(apiUrl);
   const access = accessOf(apiEndpoint, keys);
   const { caCertificate } = keys;
@@ -43,8 +47,10 @@ export function createCluster(
       keys,
       access,
       facts: pulumi.output({ apiHost: infrastructure.apiHost, caCertificate }),
-      fixed: { ...fixedValuesOf(spec), [ENCRYPTION_KEY]: keys.encryptionKeyDigest },
-      createLedger: (inputs) => new Ledger(name, { ...inputs, caCertificate }, opts),
+      checks,
+      deletedWith,
+      fixedKeys: { [ENCRYPTION_KEY]: keys.encryptionKeyDigest, [MASTER_KEYS]: keys.digest },
+      createLedger: (inputs, ofLedger) => new Ledger(name, { ...inputs, caCertificate }, ofLedger),
     },
     opts,
   );
@@ -56,13 +62,13 @@ export function createCluster(
   const kubeconfig = accessOf(gate.server, keys).apply((opened) => kubeconfigOf(spec.name, opened));
   // Without the identifier, a renewed certificate would look like another cluster and replace all that is in it.
   const provider = new Provider(name, { kubeconfig, clusterIdentifier: spec.name }, opts);
-  // What is in the cluster goes with its machines, so destroying it needs no working API.
-  const addons = infrastructure.createAddons({ ...opts, provider, deletedWith: gate });
+  const addons = infrastructure.createAddons({ ...opts, provider, deletedWith });
+  anchors.set(kubeconfig, keys.anchor);
 
   const { certificateExpiry } = new Readiness(
     name,
     { ...fleet.watched, hasCni: spec.addons.calico.enabled },
-    { ...opts, dependsOn: [gate, ...fleet.members, ...addons] },
+    { ...opts, dependsOn: [gate, ...fleet.members, ...addons], deletedWith },
   );
   const { oidc } = spec.access;
   const oidcKubeconfig =

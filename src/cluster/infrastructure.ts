@@ -5,6 +5,12 @@ import type { NodePlan } from "../plan/types";
 import type { JoinKeys } from "./keys";
 import type { MachineFacts } from "./outputs";
 
+export interface MachineOptions {
+  readonly dependsOn: pulumi.Output<pulumi.Resource[]>;
+  readonly replacementTrigger: pulumi.Output<string>;
+  readonly deleteBeforeReplace: true;
+}
+
 /** What a platform needs in order to boot a node. */
 export interface Boot {
   readonly keys: JoinKeys;
@@ -14,8 +20,8 @@ export interface Boot {
   readonly founding: pulumi.Output<boolean>;
   /** A change of this value must boot the node anew. It is the `bootDigest` until the node has joined, and then stays. */
   attempt(node: NodePlan): pulumi.Output<string>;
-  /** What a node's machine must depend on, so that it is replaced in its turn. Nothing for a new node. */
-  turn(node: NodePlan): pulumi.Output<pulumi.Resource[]>;
+  /** The options of a node's machine. With them it is replaced in its turn, and also once it has left the cluster. */
+  machineOptions(node: NodePlan): MachineOptions;
 }
 
 export interface Machine {

@@ -5,9 +5,8 @@ import type { ClusterSpec } from "../description";
 import { explainPassword } from "../description/accounts/admin";
 import { dotted, InvalidInputError, type Path, type Problem } from "../support/problems";
 
-/** Pulumi prints a RunError without a stack trace. */
-function refusal(name: string, { message }: InvalidInputError): Error {
-  const text = `The arguments of ${name} were refused.\n${message}`;
+/** Ends the program with this text. Pulumi prints a RunError without a stack trace. */
+export function programError(text: string): Error {
   return Object.defineProperties(new pulumi.RunError(text), {
     // Pulumi would put "error serializing property" before it, once for every resource that waits for the value.
     message: { get: () => text, set: () => undefined },
@@ -15,6 +14,9 @@ function refusal(name: string, { message }: InvalidInputError): Error {
     stack: { value: text },
   });
 }
+
+const refusal = (name: string, { message }: InvalidInputError): Error =>
+  programError(`The arguments of ${name} were refused.\n${message}`);
 
 export function checkArguments<T>(name: string, check: () => T): T {
   try {

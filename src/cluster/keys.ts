@@ -14,6 +14,8 @@ export interface JoinKeys {
   joinToken(nodeName: string): pulumi.Output<string>;
   /** A secret to mix into a digest of other secrets. */
   readonly salt: pulumi.Output<string>;
+  /** A resource that every machine depends on and that is never replaced. So it is deleted only when all of them are. */
+  readonly anchor: pulumi.Resource;
   /** Absent in a node pool, which has no masters. */
   readonly forMasters?: Readonly<Record<MasterKeyName, pulumi.Output<string>>>;
 }
@@ -24,7 +26,18 @@ export interface Keys extends JoinKeys {
   readonly adminKey: pulumi.Output<string>;
   /** Tells whether the key that encrypts Secrets is still the same. No secret. */
   readonly encryptionKeyDigest: pulumi.Output<string>;
+  /** The same for all the other keys that masters share, and for the join tokens. */
+  readonly digest: pulumi.Output<string>;
 }
+
+/** Each cluster's anchor, by its `kubeconfig` output. A node pool that is given that very output goes with the cluster. */
+export const anchors = new WeakMap<object, pulumi.Resource>();
+
+/** Before it deletes a resource in order to replace it, Pulumi asks the Ledger, which refuses. */
+export const irreplaceable = (opts: pulumi.ResourceOptions): pulumi.CustomResourceOptions => ({
+  ...opts,
+  deleteBeforeReplace: true,
+});
 
 /** Elliptic-curve keys are a fifth of the size of RSA's, and each node's state holds some. */
 const createKey = (name: string, opts: pulumi.ResourceOptions) =>
@@ -74,22 +87,32 @@ export function deriveToken(seed: string, nodeName: string): string {
 }
 
 export function createJoinKeys(name: string, opts: pulumi.ResourceOptions): JoinKeys {
-  const seed = pulumi.secret(
-    new random.RandomPassword(`${name}-token-seed`, { length: 48, special: false }, opts).result,
-  );
-  return { salt: seed, joinToken: (nodeName) => seed.apply((value) => deriveToken(value, nodeName)) };
+  const anchor = new random.RandomPassword(`${name}-token-seed`, { length: 48, special: false }, irreplaceable(opts));
+  const seed = pulumi.secret(anchor.result);
+  return { anchor, salt: seed, joinToken: (nodeName) => seed.apply((value) => deriveToken(value, nodeName)) };
 }
 
 export function createKeys(name: string, opts: pulumi.ResourceOptions): Keys {
-  const ca = createAuthority(`${name}-ca`, "kubernetes", opts);
-  const frontProxy = createAuthority(`${name}-front-proxy-ca`, "front-proxy-ca", opts);
-  const etcd = createAuthority(`${name}-etcd-ca`, "etcd-ca", opts);
+  const forLife = irreplaceable(opts);
+  const ca = createAuthority(`${name}-ca`, "kubernetes", forLife);
+  const frontProxy = createAuthority(`${name}-front-proxy-ca`, "front-proxy-ca", forLife);
+  const etcd = createAuthority(`${name}-etcd-ca`, "etcd-ca", forLife);
   const admin = createAdmin(`${name}-admin`, ca, opts);
   // RSA, because services that federate with service accounts, such as Entra ID, accept nothing else.
-  const accounts = new tls.PrivateKey(`${name}-service-accounts`, { algorithm: "RSA", rsaBits: 2048 }, opts);
-  const encryptionKey = pulumi.secret(new random.RandomBytes(`${name}-encryption`, { length: 32 }, opts).base64);
+  const accounts = new tls.PrivateKey(`${name}-service-accounts`, { algorithm: "RSA", rsaBits: 2048 }, forLife);
+  const encryptionKey = pulumi.secret(new random.RandomBytes(`${name}-encryption`, { length: 32 }, forLife).base64);
+  const joinKeys = createJoinKeys(name, opts);
+  const shared = [
+    joinKeys.salt,
+    frontProxy.key,
+    frontProxy.certificate,
+    etcd.key,
+    etcd.certificate,
+    accounts.publicKeyPem,
+  ];
   return {
-    ...createJoinKeys(name, opts),
+    ...joinKeys,
+    digest: pulumi.unsecret(pulumi.all([ca.key, ...shared]).apply(digestOf)),
     caCertificate: ca.certificate,
     adminCertificate: admin.certificate,
     adminKey: admin.key,

@@ -3,15 +3,19 @@ import * as pulumi from "@pulumi/pulumi";
 import type { NodePoolSpec } from "../description/node-pool";
 import type { NodePlan } from "../plan/types";
 import { quoted } from "../support/text";
+import { digestOf } from "../support/digest";
+import { createChecks } from "./checks";
 import { claim } from "./claims";
 import { createFleet } from "./fleet";
 import { checkArguments } from "./inputs";
-import { createJoinKeys } from "./keys";
+import { anchors, createJoinKeys } from "./keys";
 import { accessInKubeconfig } from "../kube/kubeconfig";
 import type { ClusterNode } from "./outputs";
 import type { MachineBuilder } from "./infrastructure";
 import { factsOf } from "../kube/api";
 import { Ledger, PoolReadiness } from "./resources";
+
+const TOKEN_SEED = "tokenSeed";
 
 function assumptionsOf(spec: NodePoolSpec) {
   const { podCidr, serviceCidr, dnsServiceIp, clusterDomain } = spec.network;
@@ -27,8 +31,11 @@ export function createNodePool(
   nodes: readonly NodePlan[],
   builder: MachineBuilder,
   opts: pulumi.ResourceOptions,
+  checks = createChecks(name, spec, nodes, opts),
 ): pulumi.Output<Record<string, ClusterNode>> {
-  const access = pulumi.secret(spec.cluster.kubeconfig).apply((text) => {
+  const { kubeconfig } = spec.cluster;
+  const keys = createJoinKeys(name, { ...opts, dependsOn: checks.guarded });
+  const access = pulumi.secret(kubeconfig).apply((text) => {
     const found = checkArguments(name, () => accessInKubeconfig(text, ["cluster", "kubeconfig"]));
     claim(name, { id: [found.caCertificate], kind: "cluster" }, [
       { path: ["name"], what: `the pool name ${quoted(spec.poolName)}` },
@@ -42,10 +49,12 @@ export function createNodePool(
       nodes,
       builder,
       access,
-      keys: createJoinKeys(name, opts),
+      keys,
       facts: pulumi.unsecret(access.apply(factsOf)),
-      fixed: { name: spec.poolName, ...spec.platform.nodePool?.fixedValues?.(spec) },
-      createLedger: (inputs) => new Ledger(name, { ...inputs, assumptions: assumptionsOf(spec) }, opts),
+      checks,
+      deletedWith: typeof kubeconfig === "string" ? undefined : anchors.get(kubeconfig),
+      fixedKeys: { [TOKEN_SEED]: pulumi.unsecret(keys.salt.apply(digestOf)) },
+      createLedger: (inputs, ofLedger) => new Ledger(name, { ...inputs, assumptions: assumptionsOf(spec) }, ofLedger),
     },
     opts,
   );

@@ -1,6 +1,7 @@
 // The program's side of the dynamic resources. What they do is in provider/.
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterLedgerInputs } from "../lifecycle/cluster-ledger";
+import type { GuardInputs } from "../lifecycle/guard";
 import type { LedgerRecord } from "../lifecycle/ledger-record";
 import type { PoolLedgerInputs } from "../lifecycle/pool-ledger";
 import type { ReadinessInputs } from "../lifecycle/readiness";
@@ -16,6 +17,9 @@ export type Inputs<T> = { readonly [Key in keyof T]: pulumi.Input<T[Key]> };
  */
 const stub = (provider: keyof Providers) =>
   `exports.handler = () => require("module").createRequire(process.cwd() + "/")("pulumi-hybrid-k8s/provider").${provider};`;
+
+/** Pulumi resolves the outputs within an input one by one. In `pulumi.output`, one unknown would hide all the rest. */
+export const piecemeal = <T>(inputs: pulumi.Inputs) => inputs as pulumi.Input<T>;
 
 abstract class Dynamic extends pulumi.CustomResource {
   constructor(
@@ -34,10 +38,33 @@ abstract class Dynamic extends pulumi.CustomResource {
   }
 }
 
+export class Run extends Dynamic {
+  constructor(name: string, opts: pulumi.CustomResourceOptions) {
+    super("Run", "run", name, { isPreview: pulumi.runtime.isDryRun() }, { ...opts, id: "run" });
+  }
+}
+
+/** The outputs of this and the Ledger are undefined when a targeted update leaves the resource uncreated. */
+export class Guard extends Dynamic {
+  declare readonly component: pulumi.Output<string>;
+  declare readonly kubernetesVersion: pulumi.Output<string | undefined>;
+  declare readonly fixed: pulumi.Output<GuardInputs["fixed"] | undefined>;
+  declare readonly nodes: pulumi.Output<GuardInputs["nodes"] | undefined>;
+
+  constructor(name: string, inputs: Inputs<GuardInputs>, opts: pulumi.CustomResourceOptions) {
+    super("Guard", "guard", name, inputs, opts);
+  }
+}
+
+const ledgerOutputs = ["foundingRun", "boots", "rebuilds", "roster", "mending", "upgrading"] as const;
+
 export class Ledger extends Dynamic {
-  declare readonly foundingRun: pulumi.Output<string>;
-  declare readonly roster: pulumi.Output<string[]>;
-  declare readonly boots: pulumi.Output<LedgerRecord["boots"]>;
+  declare readonly foundingRun: pulumi.Output<string | undefined>;
+  declare readonly boots: pulumi.Output<LedgerRecord["boots"] | undefined>;
+  declare readonly rebuilds: pulumi.Output<LedgerRecord["rebuilds"]>;
+  declare readonly roster: pulumi.Output<string[] | undefined>;
+  declare readonly mending: pulumi.Output<string[] | undefined>;
+  declare readonly upgrading: pulumi.Output<boolean | undefined>;
 
   constructor(
     name: string,
@@ -45,7 +72,13 @@ export class Ledger extends Dynamic {
     opts: pulumi.CustomResourceOptions,
   ) {
     const provider = "assumptions" in inputs ? "poolLedger" : "ledger";
-    super("Ledger", provider, name, { ...inputs, foundingRun: undefined, boots: undefined, roster: undefined }, opts);
+    super(
+      "Ledger",
+      provider,
+      name,
+      { ...inputs, ...Object.fromEntries(ledgerOutputs.map((key) => [key, undefined])) },
+      opts,
+    );
   }
 }
 
@@ -58,8 +91,11 @@ export class Gate extends Dynamic {
 }
 
 export class Member extends Dynamic {
+  /** Never set, so it is unknown in an update exactly when the Member's step failed or was skipped. */
+  declare readonly failure: pulumi.Output<undefined>;
+
   constructor(name: string, inputs: Inputs<MemberInputs>, opts: pulumi.CustomResourceOptions) {
-    super("Member", "member", name, inputs, opts);
+    super("Member", "member", name, { ...inputs, failure: undefined }, opts);
   }
 }
 

@@ -35,7 +35,7 @@ export interface Source {
 async function chooseMaster(api: Api): Promise<TaskTarget> {
   const masters = (await api.list<LiveNode>(NODES)).filter(isMasterNode);
   // The task uses the host's network.
-  const ready = masters.filter((node) => whyNotReady(node, { withoutCni: true }) === undefined);
+  const ready = masters.filter((node) => whyNotReady(node, { withoutAddons: true }) === undefined);
   const changing = await leaseHolders(api);
   const master = ready.find(({ metadata }) => !changing.has(metadata.name)) ?? ready[0];
   if (!master) throw new Error("No master is Ready. Run `hybrid-k8s doctor`. Each master keeps its own snapshots.");

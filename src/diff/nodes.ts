@@ -4,8 +4,9 @@ import type { ResolvedKubelet } from "../kubelet";
 import { KUBELET_DEFAULTS } from "../kubelet/own-defaults";
 import { changesRuntime } from "../plan/changes";
 import { compareVersions } from "../support/versions";
+import { withoutSources } from "../plan/member-plan";
 import type { NodePlan } from "../plan/types";
-import { changeOf, type Difference, differences, startsWith } from "./compare";
+import { changeOf, type Difference, differences } from "./compare";
 import type { Change, NodeChange, NodeIdentity } from "./types";
 import { reasonOf } from "./wording";
 
@@ -53,14 +54,7 @@ function kubeletChanges(before: ResolvedKubelet, node: NodePlan): Change[] {
     const source = sources[keys.join(".")] ?? "default";
     return changeOf({ keys: ["kubelet", ...keys], ...values }, source === "pool" ? groupName(node) : source);
   };
-  const changed = differences(olds, news);
-  // A value that only moves to another layer changes the node's plan too, and so the node takes its turn.
-  const moved = differences(undefined, news).flatMap(({ keys, after }) => {
-    const hasMoved = before.sources[keys.join(".")] !== sources[keys.join(".")];
-    const isListed = changed.some((other) => startsWith(keys, other.keys) || startsWith(other.keys, keys));
-    return hasMoved && !isListed ? [{ keys, before: after, after }] : [];
-  });
-  return [...changed, ...moved].map(explain);
+  return differences(olds, news).map(explain);
 }
 
 /** Everything that differs, beginning with what rebuilds the machine. */
@@ -85,7 +79,8 @@ export const inPlaceAction = (before: NodePlan, after: NodePlan): "upgrade" | "r
 
 export function actionOf(before: NodeState, after: NodeState): NodeChange["action"] {
   if (!isDeepStrictEqual(before.machine, after.machine)) return "replace";
-  return isDeepStrictEqual(before, after) ? "none" : inPlaceAction(before.node, after.node);
+  const [old, now] = [before, after].map((state) => ({ ...state, node: withoutSources(state.node) }));
+  return isDeepStrictEqual(old, now) ? "none" : inPlaceAction(before.node, after.node);
 }
 
 /** A node's line of the report, but for what depends on the other nodes. */

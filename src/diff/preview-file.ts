@@ -3,6 +3,7 @@ import { z } from "zod";
 import { UNKNOWN } from "../description/file/export";
 import { InvalidFileError, refuseFile } from "../description/file/problems";
 import { readText } from "../description/file/text";
+import { REFUSED_EARLY } from "../lifecycle/guard";
 import type { Problem } from "../support/problems";
 import { redactText } from "./redact";
 
@@ -56,12 +57,19 @@ function problemIn(message: string): Problem {
   return { path: path.split("."), message: reason };
 }
 
+/** A refusal before the first step has all its problems in one error. */
+function problemsIn(message: string): Problem[] {
+  if (!message.includes(REFUSED_EARLY)) return [problemIn(message)];
+  const lines = [...message.replace(/^error: /, "").matchAll(/^([\w.-]+): (.+)$/gm)];
+  return lines.map(([, path = "", reason = ""]) => ({ path: path.split("."), message: reason }));
+}
+
 /** The steps of a preview that succeeded. One that failed is refused with its errors, since its steps are not all. */
 export function readPreview(file: string): PreviewStep[] {
   const { steps, diagnostics = [], changeSummary } = parse(file);
   const errors = diagnostics.filter(({ severity }) => severity === "error").map(({ message }) => message);
   const causes = errors.filter((message) => !/^(error: )?preview failed\s*$/.test(message));
-  if (errors.length > 0) throw new InvalidFileError(file, (causes.length > 0 ? causes : errors).map(problemIn));
+  if (errors.length > 0) throw new InvalidFileError(file, (causes.length > 0 ? causes : errors).flatMap(problemsIn));
   if (!changeSummary) refuseFile(file, `This is not a preview that ran to its end. ${HOW}`);
   return steps ?? [];
 }

@@ -20,9 +20,13 @@ function inPlanOrder(a: NodeIdentity, b: NodeIdentity): number {
 /** Each node's lane, named by its first node. The nodes of a lane change one after another. */
 function lanesOf(nodes: readonly Verdict[], limits: Limits): Map<string, string> {
   const agents = nodes.filter((node) => !isMaster(node) && existed(node) && remains(node));
-  const turns = planTurns(agents, new Set(agents.map(({ name }) => name)), limits.pools);
+  const turns = planTurns(
+    agents,
+    { roster: agents.map(({ name }) => name), mending: [], upgrading: false },
+    limits.pools,
+  );
   const lanes = new Map<string, string>();
-  for (const { name } of agents) lanes.set(name, lanes.get(turns.get(name) ?? "") ?? name);
+  for (const { name } of agents) lanes.set(name, lanes.get(turns.get(name)?.[0] ?? "") ?? name);
   return lanes;
 }
 

@@ -21,12 +21,25 @@ export function factsOf({ server, caCertificate }: Access): ClusterFacts {
 }
 
 export class ApiError extends Error {
-  /** `status` is absent when the server gave no answer. */
+  /** `status` is absent when the server gave no answer. `retryAfterSeconds` is how long it asked to be left alone. */
   constructor(
     message: string,
     readonly status?: number,
+    readonly retryAfterSeconds = 0,
   ) {
     super(message);
+  }
+
+  /** Whether the same request may succeed later: after a time-out, a conflict, an expired list, throttling or a restart. */
+  get mayPass(): boolean {
+    return this.status === undefined || [408, 409, 410, 429, 500, 502, 503, 504].includes(this.status);
+  }
+}
+
+/** Something answers at the API's address, but not with this cluster's certificate. */
+export class UntrustedServer extends ApiError {
+  override get mayPass(): boolean {
+    return false;
   }
 }
 
@@ -47,6 +60,8 @@ function causeIn(body: string): string {
 export interface Reply {
   readonly status: number;
   readonly body: string;
+  /** The `Retry-After` header, which Kubernetes gives in seconds. */
+  readonly retryAfter?: string;
 }
 
 /** Carries requests to one cluster. */
@@ -59,8 +74,12 @@ export interface Transport {
 export const unreachable = (server: string, cause: string): ApiError =>
   new ApiError(`Cannot reach ${server}: ${cause}.`);
 
-export const refused = (server: string, method: string, path: string, { status, body }: Reply): ApiError =>
-  new ApiError(`${server} answered ${method} ${path} with ${status}: ${causeIn(body)}`, status);
+export const refused = (server: string, method: string, path: string, { status, body, retryAfter }: Reply): ApiError =>
+  new ApiError(
+    `${server} answered ${method} ${path} with ${status}: ${causeIn(body)}`,
+    status,
+    Number(retryAfter) || 0,
+  );
 
 /** A client of one cluster. It carries the clock and the log on which to wait for that cluster. */
 export class Api implements Timing {

@@ -4,6 +4,8 @@ export interface Clock {
   sleep(milliseconds: number): Promise<void>;
   /** Since this command began. */
   elapsedSeconds(): number;
+  /** From 0 up to 1. It spreads the retries of nodes that wait at the same time. */
+  random(): number;
 }
 
 /** Shows the user one line of progress. */

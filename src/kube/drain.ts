@@ -29,6 +29,8 @@ async function setCordon(api: Api, name: string, cordon: boolean): Promise<void>
   });
 }
 
+export const isCordonedByUs = (node: KubeNode | undefined): boolean => CORDONED in (node?.metadata.annotations ?? {});
+
 export const uncordon = (api: Api, name: string): Promise<void> => setCordon(api, name, false);
 
 /** As for `kubectl drain`, DaemonSet pods and static pods (whose owner is the Node) stay. So do our own tasks' pods. */
@@ -47,8 +49,12 @@ async function evict(api: Api, { metadata: { name, namespace, deletionTimestamp 
     return ending;
   } catch (error) {
     if (!(error instanceof ApiError) || error.status === undefined) throw error;
-    if (hasStatus(error, 429)) return `A disruption budget does not let the pod ${namespace}/${name} go.`;
-    return hasStatus(error, 404) ? ending : `The pod ${namespace}/${name} cannot be evicted: ${error.message}`;
+    // Throttling has the status of a disruption budget. A namespace that is being deleted forbids evictions, but ends its pods.
+    if (hasStatus(error, 429) && /disruption budget/i.test(error.message))
+      return `A disruption budget does not let the pod ${namespace}/${name} go.`;
+    if (hasStatus(error, 404) || error.message.includes("because it is being terminated")) return ending;
+    const message = `The pod ${namespace}/${name} cannot be evicted: ${error.message}`;
+    throw new ApiError(message, error.status, error.retryAfterSeconds);
   }
 }
 
@@ -59,7 +65,7 @@ export async function drain(api: Api, name: string, seconds: number, { detach }:
     (await api.list<Pod>("/api/v1/pods", { fieldSelector: `spec.nodeName=${name}` })).filter(mustMove);
   // A pod that tolerates the cordon may come straight back, and is not chased.
   const found = new Set((await persist(api, `the pods of ${name}`, podsOnNode)).map(({ metadata }) => metadata.uid));
-  const advice = "The node is back in service. Mend that, or raise timeouts.drainSeconds, and run `pulumi up` again.";
+  const advice = "The node keeps its pods. Mend that, or raise timeouts.drainSeconds, and run `pulumi up` again.";
   await waitFor(api, { what: `${name} to be drained`, seconds, advice }, async () => {
     const node = await api.find<KubeNode>(`${NODES}/${name}`);
     // Nothing on a dead node will ever say that its pods have ended.

@@ -2,10 +2,19 @@
 import type { IncomingMessage } from "node:http";
 import * as https from "node:https";
 import { text as readText } from "node:stream/consumers";
-import { type Access, refused, type Transport, unreachable } from "./api";
+import { type Access, refused, type Transport, unreachable, UntrustedServer } from "./api";
 
 const TIMEOUT_SECONDS = 20;
 const TOO_SLOW = "it did not answer in time";
+
+/** OpenSSL's and Node's codes for a certificate of another authority, or for another address. */
+const FOREIGN_CERTIFICATE = /^UNABLE_TO_(VERIFY|GET_ISSUER)|SELF_SIGNED|^CERT_SIGNATURE_FAILURE$|^ERR_TLS_CERT_ALTNAME/;
+
+function failureOf(server: string, { name, message, code = "" }: NodeJS.ErrnoException): Error {
+  if (FOREIGN_CERTIFICATE.test(code))
+    return new UntrustedServer(`${server} does not have this cluster's certificate: ${message}.`);
+  return unreachable(server, name === "AbortError" ? TOO_SLOW : message);
+}
 
 const optionsOf = ({ caCertificate, clientCertificate, clientKey, token }: Access) => ({
   ca: caCertificate,
@@ -32,13 +41,14 @@ export function httpsTransport(access: Access, timeoutSeconds = TIMEOUT_SECONDS)
       const options = { ...common, method, headers, signal: AbortSignal.timeout(timeoutSeconds * 1000) };
       return new Promise((resolve, reject) => {
         const fail = (error: Error) => {
-          reject(unreachable(server, error.name === "AbortError" ? TOO_SLOW : error.message));
+          reject(failureOf(server, error));
         };
         const request = https.request(server + path, options, (response) => {
           const chunks: Buffer[] = [];
           response.on("data", (chunk: Buffer) => chunks.push(chunk)).on("error", fail);
           response.on("end", () => {
-            resolve({ status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString() });
+            const retryAfter = response.headers["retry-after"];
+            resolve({ status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString(), retryAfter });
           });
         });
         request.on("error", fail).end(payload);
@@ -58,7 +68,7 @@ export async function openStream(access: Access, path: string, signal?: AbortSig
     );
     request.on("timeout", () => request.destroy(new Error(TOO_SLOW)));
     request.on("error", (error) => {
-      reject(unreachable(server, error.message));
+      reject(failureOf(server, error));
     });
   });
   const status = response.statusCode ?? 0;

@@ -1,13 +1,17 @@
 // Runs a task on a node, in a privileged Job on Linux and a HostProcess Job on Windows.
-import { type NodeTask, type PackedTask, WINDOWS_TASK_FOLDER } from "../bootstrap/tasks";
+import { type NodeTask, type PackedTask, ROLLED_BACK, WINDOWS_TASK_FOLDER } from "../bootstrap/tasks";
 import type { NodePlan } from "../plan/types";
 import { digestOf } from "../support/digest";
-import type { Api } from "./api";
+import { type Api, ApiError } from "./api";
 import { ensureNamespace, NAMESPACE } from "./namespace";
 import { persist, waitFor } from "./wait";
 
 const JOBS = `/apis/batch/v1/namespaces/${NAMESPACE}/jobs`;
 const CORE = `/api/v1/namespaces/${NAMESPACE}`;
+const SECRETS = `${CORE}/secrets`;
+
+/** A task on a master may restart the API server. */
+const RESTART_SECONDS = 30;
 
 /** A task runs the host's own programs, so any image would do. The pause image is the one that every node has. */
 export type TaskTarget = Pick<NodePlan, "name" | "os" | "pauseImage">;
@@ -72,7 +76,7 @@ function jobOf(name: string, node: TaskTarget, { kind, command }: Task) {
 }
 
 function awaitPod(api: Api, jobUid: string, what: string, seconds: number): Promise<TaskPod> {
-  return waitFor(api, { what, seconds }, async () => {
+  return waitFor(api, { what, seconds, startingSeconds: RESTART_SECONDS }, async () => {
     const [pod] = await api.list<TaskPod>(`${CORE}/pods`, {
       labelSelector: `batch.kubernetes.io/controller-uid=${jobUid}`,
     });
@@ -89,26 +93,57 @@ function causeOf({ status }: TaskPod): string {
   return output.trim().split(/\r?\n/).at(-1) ?? "";
 }
 
+/** The same on every run, so that what a killed run left is overwritten. The Job's Secret has this name too. */
+export const jobNameOf = (kind: NodeTask["kind"], node: string): string => `${kind}-${digestOf(node)}`;
+
+const removeJob = (api: Api, name: string) => api.remove(`${JOBS}/${name}`, { propagationPolicy: "Background" });
+
+/** Deletes a Job, and the Secret of its name. A task that has begun runs on, since the node runs it as a service. */
+export async function removeTask(api: Api, name: string): Promise<void> {
+  await api.remove(`${SECRETS}/${name}`);
+  await removeJob(api, name);
+}
+
+/** The names of all Jobs and Secrets in our namespace. */
+export async function listTasks(api: Api): Promise<Set<string>> {
+  const lists = await Promise.all([JOBS, SECRETS].map((path) => api.list<{ metadata: { name: string } }>(path)));
+  return new Set(lists.flat().map(({ metadata }) => metadata.name));
+}
+
+/** A task failed, and its node is known to be as it was before. After any other error, the task may still be running. */
+export class TaskUndone extends Error {}
+
+async function startJob(api: Api, name: string, node: TaskTarget, task: Task, what: string): Promise<string> {
+  try {
+    return await persist(api, `${what} to be accepted`, async () => {
+      await ensureNamespace(api);
+      await removeJob(api, name);
+      await api.put(SECRETS, { metadata: { name }, stringData: task.data });
+      return (await api.send<{ metadata: { uid: string } }>("POST", JOBS, jobOf(name, node, task))).metadata.uid;
+    });
+  } catch (error) {
+    throw error instanceof ApiError ? new TaskUndone(`The cluster refused ${what}. ${error.message}`) : error;
+  }
+}
+
 /** Gives the task's output when asked to `read` it. On the node, a task waits for any earlier one to end. */
 export async function runJob(api: Api, node: TaskTarget, task: Task, seconds: number, read = false): Promise<string> {
-  // The same on every run, so that what a killed run left is overwritten.
-  const name = `${task.kind}-${digestOf(node.name)}`;
-  const removeJob = () => api.remove(`${JOBS}/${name}`, { propagationPolicy: "Background" });
+  const name = jobNameOf(task.kind, node.name);
   const what = `the task "${task.kind}" on ${node.name}`;
-  const { metadata } = await persist(api, `${what} to be accepted`, async () => {
-    await ensureNamespace(api);
-    await removeJob();
-    await api.put(`${CORE}/secrets`, { metadata: { name }, stringData: task.data });
-    return api.send<{ metadata: { uid: string } }>("POST", JOBS, jobOf(name, node, task));
-  });
+  const cleanUp = () => persist(api, `the Job ${name} to be deleted`, () => removeTask(api, name), 60);
+  let output = "";
   try {
-    const pod = await awaitPod(api, metadata.uid, what, seconds);
-    if (pod.status?.phase === "Failed") throw new Error(`On ${node.name}: ${causeOf(pod)}`);
-    return read
-      ? await persist(api, `the output of ${what}`, () => api.text("GET", `${CORE}/pods/${pod.metadata.name}/log`))
-      : "";
-  } finally {
-    const cleanUp = () => Promise.all([removeJob(), api.remove(`${CORE}/secrets/${name}`)]);
-    await persist(api, `the Job ${name} to be deleted`, cleanUp, 60).catch(() => undefined);
+    const pod = await awaitPod(api, await startJob(api, name, node, task, what), what, seconds);
+    if (pod.status?.phase === "Failed") {
+      const cause = `On ${node.name}: ${causeOf(pod)}`;
+      throw cause.endsWith(ROLLED_BACK) ? new TaskUndone(cause) : new Error(cause);
+    }
+    const log = `${CORE}/pods/${pod.metadata.name}/log`;
+    if (read) output = await persist(api, `the output of ${what}`, () => api.text("GET", log));
+  } catch (error) {
+    await cleanUp().catch(() => undefined);
+    throw error;
   }
+  await cleanUp();
+  return output;
 }

@@ -38,7 +38,7 @@ async function tryToTake(api: Api, node: string, scope: string, limit: number): 
 
 /** The time limit starts again whenever the holders change, so a long queue that moves does not time out. */
 async function take(api: Api, node: string, scope: string, limit: number, seconds: number): Promise<void> {
-  const advice = `If no update is working on them, delete their Leases in the namespace ${NAMESPACE}.`;
+  const advice = `If no update is working on them, run \`pulumi up\` in their stack to mend them. If that stack is gone, delete their Leases in the namespace ${NAMESPACE}.`;
   let ahead = await persist(api, "a Lease", () => tryToTake(api, node, scope, limit));
   while (ahead !== undefined) {
     const waitingFor = ahead.join(", ");

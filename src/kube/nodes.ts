@@ -1,6 +1,7 @@
 // Reading Node objects.
 import type { TaintArgs } from "../description/args";
 import { CONTROL_PLANE_ROLE } from "../support/node-labels";
+import type { Api } from "./api";
 
 export interface KubeNode {
   readonly metadata: {
@@ -34,6 +35,9 @@ export const hasJoined = (node: KubeNode | undefined, isMaster: boolean): boolea
 
 export const versionOf = (node: KubeNode): string => node.status?.nodeInfo?.kubeletVersion?.replace(/^v/, "") ?? "";
 
+export const listMasters = (api: Api): Promise<KubeNode[]> =>
+  api.list<KubeNode>(NODES, { labelSelector: CONTROL_PLANE_ROLE });
+
 const readyCondition = (node: KubeNode) => node.status?.conditions?.find(({ type }) => type === "Ready");
 
 /** Its kubelet has stopped reporting. */
@@ -42,13 +46,13 @@ export const isSilent = (node: KubeNode): boolean => readyCondition(node)?.statu
 export const awaitsCloud = ({ spec }: KubeNode): boolean =>
   spec?.taints?.some(({ key }) => key === "node.cloudprovider.kubernetes.io/uninitialized") ?? false;
 
-/** Why a node cannot take pods, or undefined when it can. With `withoutCni`, a missing CNI is no reason. */
-export function whyNotReady(node: KubeNode | undefined, { withoutCni = false } = {}): string | undefined {
+/** Why a node cannot take pods, or undefined when it can. With `withoutAddons`, a missing CNI or cloud controller is no reason. */
+export function whyNotReady(node: KubeNode | undefined, { withoutAddons = false } = {}): string | undefined {
   if (node === undefined) return "it is not in the cluster";
   const ready = readyCondition(node);
   if (ready?.status !== "True") {
     const reason = (ready?.message ?? ready?.reason ?? "its kubelet has not reported").replace(/\.$/, "");
-    return withoutCni && /NetworkPluginNotReady|cni plugin not initialized/.test(reason) ? undefined : reason;
+    return withoutAddons && /NetworkPluginNotReady|cni plugin not initialized/.test(reason) ? undefined : reason;
   }
-  return awaitsCloud(node) ? "the cloud controller has not initialised it" : undefined;
+  return awaitsCloud(node) && !withoutAddons ? "the cloud controller has not initialised it" : undefined;
 }

@@ -6,4 +6,5 @@ export const systemClock: Clock = {
   sleep: (milliseconds) => setTimeout(milliseconds),
   // Pulumi starts a provider's process anew for each command.
   elapsedSeconds: () => process.uptime(),
+  random: () => Math.random(),
 };

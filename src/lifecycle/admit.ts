@@ -1,28 +1,35 @@
 // Lets one node in. Its bootstrap token has been in its boot data all along, but the cluster accepts it only meanwhile.
 import { setupBundle } from "../bootstrap";
 import { platformOfNode } from "../bootstrap/platform-of-node";
-import type { Account } from "../bootstrap/types";
-import { factsOf } from "../kube/api";
+import { type Api, factsOf } from "../kube/api";
 import { hasJoined, type KubeNode, NODES } from "../kube/nodes";
 import { persist, waitFor } from "../kube/wait";
 import { nodePaths } from "../support/node-paths";
 import { DomainOffer } from "./domain-offer";
-import type { Member, MemberSettings } from "./member";
+import { howToReplace, type Joining } from "./member";
+import { tokenIdOf } from "./node-record";
 import { BOOTSTRAPPERS, openReports, readReports } from "./setup-reports";
 import { offerSetup, withdrawSetup } from "./setup-secret";
 
 const SECRETS = "/api/v1/namespaces/kube-system/secrets";
 
-/** A node's settings, with the credentials that it needs only to join. */
-export interface Candidate extends MemberSettings {
-  readonly token: string;
-  readonly domainAccount?: Account;
+const secretNameOf = (tokenId: string) => `bootstrap-token-${tokenId}`;
+
+export const withdrawToken = (api: Api, tokenId: string): Promise<void> =>
+  api.remove(`${SECRETS}/${secretNameOf(tokenId)}`);
+
+const deactivate = ({ api, node, token }: Joining) =>
+  Promise.all([withdrawToken(api, tokenIdOf(token)), withdrawSetup(api, node.name)]);
+
+/** Deletes the node's token and its setup. */
+export async function closeAdmission(member: Joining): Promise<void> {
+  await persist(member.api, `the token of ${member.node.name} to be deleted`, () => deactivate(member));
 }
 
-function tokenSecret({ context, node, token }: Candidate & Member, seconds: number) {
+function tokenSecret({ context, node, token }: Joining, seconds: number) {
   const [id = "", secret] = token.split(".");
   return {
-    metadata: { name: `bootstrap-token-${id}` },
+    metadata: { name: secretNameOf(id) },
     type: "bootstrap.kubernetes.io/token",
     stringData: {
       description: `Lets ${node.name} join.`,
@@ -43,16 +50,16 @@ function tokenSecret({ context, node, token }: Candidate & Member, seconds: numb
 const isHopeless = (reports: readonly string[]) =>
   reports.length >= 3 && reports.slice(-3).every((report) => !report.startsWith("FAILED JoinFailed"));
 
-function domainOfferOf({ context, node, machineId, domainAccount }: Candidate & Member): DomainOffer | undefined {
+function domainOfferOf({ context, node, machineId, domainAccount }: Joining): DomainOffer | undefined {
   if (!node.domain || !domainAccount) return undefined;
   const providerId = platformOfNode(context.platforms, node).bootstrap.providerIdOf?.(machineId);
   return new DomainOffer(context, node.domain, domainAccount, providerId);
 }
 
-export async function admit(candidate: Candidate & Member, seconds: number): Promise<void> {
+export async function admit(candidate: Joining, seconds: number): Promise<void> {
   const { context, api, node, access, token, accounts } = candidate;
   const secret = tokenSecret(candidate, seconds);
-  const advice = `Its setup log is ${nodePaths[node.os].setupLog}. Run \`pulumi up\` again once that is mended.`;
+  const advice = `Its setup log is ${nodePaths[node.os].setupLog}. Run \`pulumi up\` again once that is mended, or ${howToReplace(candidate)}.`;
   const domain = domainOfferOf(candidate);
   let [active, offered] = [false, false];
   const offer = async () => {
@@ -77,8 +84,6 @@ export async function admit(candidate: Candidate & Member, seconds: number): Pro
     await api.put(SECRETS, secret);
     active = true;
   };
-  const deactivate = () =>
-    Promise.all([api.remove(`${SECRETS}/${secret.metadata.name}`), withdrawSetup(api, node.name)]);
   try {
     await waitFor(api, { what: `${node.name} to join`, seconds, advice }, async () => {
       const live = await api.find<KubeNode>(`${NODES}/${node.name}`);
@@ -96,10 +101,10 @@ export async function admit(candidate: Candidate & Member, seconds: number): Pro
         : `It has not registered: its setup is under way or has stopped, or it cannot reach ${api.server}.`;
     });
   } catch (error) {
-    await deactivate().catch(() => undefined);
+    await deactivate(candidate).catch(() => undefined);
     throw error;
   } finally {
     domain?.close();
   }
-  await persist(api, `the token of ${node.name} to be deleted`, deactivate);
+  await closeAdmission(candidate);
 }

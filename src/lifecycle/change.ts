@@ -1,58 +1,145 @@
-// Reconfigures or upgrades a node in place.
+// Brings a node that has joined from what its record says to the wanted settings, in place.
+import { isDeepStrictEqual } from "node:util";
+import { settingsFiles } from "../bootstrap";
+import { platformOfNode } from "../bootstrap/platform-of-node";
 import { factsOf } from "../kube/api";
 import { drain } from "../kube/drain";
+import { TaskUndone } from "../kube/jobs";
 import { isSilent, type KubeNode, NODES, versionOf, whyNotReady } from "../kube/nodes";
-import { waitFor } from "../kube/wait";
-import { changesRuntime } from "../plan/changes";
-import { groupPathOf } from "../plan/group-path";
+import { persist, waitFor } from "../kube/wait";
+import { runtimeOf } from "../plan/changes";
 import { stepSeconds } from "../plan/steps";
-import { dotted } from "../support/problems";
 import { compareVersions } from "../support/versions";
-import { prepareControlPlane, storeSettings } from "./control-plane";
+import { otherMasters, prepareControlPlane, storeSettings } from "./control-plane";
 import { checkPeers } from "./etcd";
-import { awaitReady, labelNode, type Member, type MemberSettings, runOn, runSteps } from "./member";
-import { putBack, whileOutOfService } from "./rollout";
+import { labelNode, withLabelsOf } from "./labels";
+import { awaitReady, howToReplace, type Joining, type MemberSettings, runOn, runSteps } from "./member";
+import { type Aspect, isSettled, type NodeRecord, recordOf, writeRecord } from "./node-record";
+import { putBackIfSettled, whileOutOfService } from "./rollout";
+import { checkSkew } from "./skew";
+import { lacksAddons } from "./survey";
 
-function awaitKubelet({ api, node, access }: Member): Promise<KubeNode> {
-  const group = access.nodePool === undefined ? dotted(groupPathOf(node)) : "pool";
-  const advice = `Only a running node can be changed. Start it, or replace it by raising ${group}.nodes.${node.index}.revision.`;
+function awaitKubelet(member: Joining): Promise<KubeNode> {
+  const { api, node } = member;
+  const advice = `Only a running node can be changed. Start it and run \`pulumi up\` again, or ${howToReplace(member)}.`;
   return waitFor(api, { what: `the kubelet of ${node.name}`, seconds: 60, advice }, async () => {
     const live = await api.find<KubeNode>(`${NODES}/${node.name}`);
     return live === undefined || isSilent(live) ? "It does not report." : live;
   });
 }
 
-/** `earlier` is absent when the settings that the node runs now are not known. */
-export async function change(
-  member: Member,
-  earlier?: Pick<MemberSettings, "node" | "windowsPassword">,
-): Promise<void> {
-  const { api, node, pace, access, accounts, windowsPassword: wanted } = member;
-  const before = earlier?.node;
-  // A policy such as LAPS may have taken the account over since, so an unchanged password is not set again.
-  const windowsPassword = wanted === earlier?.windowsPassword ? undefined : wanted;
-  const live = await awaitKubelet(member);
+/** Whether the node has the files that it should have, though its plan differs. */
+function hasWantedFiles(member: Joining, record: NodeRecord, stored: MemberSettings): boolean {
+  const filesOf = ({ node, accounts }: MemberSettings) =>
+    settingsFiles(platformOfNode(member.context.platforms, node).bootstrap, node, {
+      facts: factsOf(member.access),
+      accounts,
+    });
+  const runsStored = record.applied.settings === recordOf({ ...stored, token: member.token }).applied.settings;
+  return runsStored && isDeepStrictEqual(filesOf(stored), filesOf(member));
+}
+
+/** Whether a Job must go to the node. `stored` is what Pulumi last saw it finish. */
+export function needsTask(member: Joining, record: NodeRecord, stored?: MemberSettings): boolean {
+  const { settings, password } = recordOf(member).applied;
+  if (record.applied.password !== password) return true;
+  return record.applied.settings !== settings && !(stored && hasWantedFiles(member, record, stored));
+}
+
+/** The record of a node whose change has begun. Until it ends, all that it changes is unknown. */
+function begun(record: NodeRecord, wanted: NodeRecord, live: KubeNode): NodeRecord {
+  const unchanged = Object.entries(record.applied).filter(
+    ([aspect, digest]) => wanted.applied[aspect as Aspect] === digest,
+  );
+  const lacksOnlyAddons = whyNotReady(live) !== undefined && whyNotReady(live, { withoutAddons: true }) === undefined;
+  // A node that an earlier try broke may look the same as one that waits for its CNI.
+  const isFirstTry = record.applied.settings !== undefined;
+  return {
+    ...withLabelsOf(record, wanted),
+    applied: { ...Object.fromEntries(unchanged), settings: undefined },
+    beforeAddons: isFirstTry ? lacksOnlyAddons : record.beforeAddons,
+  };
+}
+
+/**
+ * Throws unless the cluster can spare this master. One that is out of service already is mended whatever the others do, or
+ * it and a dead one would each wait for the other. Only `kubeadm upgrade` restarts etcd, and it checks etcd's health itself.
+ */
+async function hasSparePeers(member: Joining, record: NodeRecord): Promise<boolean> {
+  if (isSettled(record)) return checkPeers(member);
+  return (await persist(member.api, "the other masters", () => otherMasters(member.api, member.node.name))).length > 0;
+}
+
+/** After a rollback. A master's kubelet may have been without its API server for a while. */
+async function isAsBefore({ api, node, pace }: Joining, before: KubeNode): Promise<boolean> {
+  if (whyNotReady(before) !== undefined) return true;
+  const wait = { what: `${node.name} to be Ready again`, seconds: pace.readySeconds };
+  const look = async () => whyNotReady(await api.find<KubeNode>(`${NODES}/${node.name}`));
+  return waitFor(api, wait, look).then(
+    () => true,
+    () => false,
+  );
+}
+
+async function sendSettings(member: Joining, record: NodeRecord, live: KubeNode, stored?: MemberSettings) {
+  const { api, node, pace, access, accounts } = member;
+  const wanted = recordOf(member);
+  const differs = (aspect: Aspect) => record.applied[aspect] !== wanted.applied[aspect];
   const upgrading = compareVersions(versionOf(live), node.kubernetesVersion) < 0;
   const facts = factsOf(access);
-  await whileOutOfService(member, async () => {
-    const hasPeers = node.role === "controlPlane" && before !== undefined && (await checkPeers(member));
-    const needsDrain = upgrading || (before !== undefined && changesRuntime(before, node));
-    // A lone master is not drained: the cluster's own pods may have nowhere else to run.
-    if (needsDrain && (node.role === "agent" || hasPeers))
-      await drain(api, node.name, pace.drainSeconds, { detach: false });
-    const steps = await prepareControlPlane(api, node, before, facts, upgrading);
+  const hasPeers = node.role === "controlPlane" && (await hasSparePeers(member, record));
+  const needsDrain = upgrading || (differs("runtime") && runtimeOf(node) !== undefined);
+  // A lone master is not drained: the cluster's own pods may have nowhere else to run.
+  if (needsDrain && (node.role === "agent" || hasPeers))
+    await drain(api, node.name, pace.drainSeconds, { detach: false });
+  const during = begun(record, wanted, live);
+  await writeRecord(api, node.name, during);
+  const steps = await prepareControlPlane(api, node, facts, {
+    upgrading: upgrading || differs("etcd"),
+    hasNewKubeProxy: differs("kubeProxy"),
+  });
+  // A policy such as LAPS may have taken the account over since, so an unchanged password is not set again.
+  const windowsPassword = differs("password") ? member.windowsPassword : undefined;
+  try {
     await runOn(
       member,
       // The Job uses the earlier pause image, which the node has. It may need this very change to pull the new one.
-      before ?? node,
+      stored?.node ?? node,
       { kind: "change", node, facts, accounts, windowsPassword, ...steps },
       pace.changeSeconds + stepSeconds(node, "beforeJoin"),
     );
-    // Only now, so that settings which were rolled back are not left for kubeadm to find.
-    if (node.controlPlane) await storeSettings(api, node.controlPlane, facts);
+  } catch (error) {
+    if (error instanceof TaskUndone && (await isAsBefore(member, live))) await writeRecord(api, node.name, record);
+    throw error;
+  }
+  // Only now, so that settings which were rolled back are not left for kubeadm to find.
+  if (node.controlPlane) await storeSettings(api, node.controlPlane, facts);
+  return during;
+}
+
+export async function change(member: Joining, record: NodeRecord, stored?: MemberSettings): Promise<void> {
+  const { api, node } = member;
+  const live = await awaitKubelet(member);
+  if (versionOf(live) !== node.kubernetesVersion) await checkSkew(member, live);
+  await whileOutOfService(member, async () => {
+    const during = await sendSettings(member, record, live, stored);
     await runSteps(member);
+    await labelNode(member, during);
+    const withoutAddons =
+      during.beforeAddons === true ||
+      (whyNotReady(live) !== undefined && (await lacksAddons(member.context, member.access)));
+    await awaitReady(member, { withoutAddons });
+    await writeRecord(api, node.name, { ...recordOf(member), untracked: record.untracked });
   });
-  await labelNode(member, before);
-  if (whyNotReady(live) === undefined) await awaitReady(member);
-  await putBack(api, node.name);
+  await putBackIfSettled(api, node.name);
+}
+
+/** For a node that needs no task. It stays in service, or returns to it. */
+export async function relabel(member: Joining, record: NodeRecord): Promise<void> {
+  const { api, node } = member;
+  const during = withLabelsOf(record, recordOf(member));
+  await writeRecord(api, node.name, during);
+  await labelNode(member, during);
+  await writeRecord(api, node.name, { ...recordOf(member), untracked: record.untracked });
+  await putBackIfSettled(api, node.name);
 }

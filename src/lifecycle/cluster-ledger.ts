@@ -1,10 +1,15 @@
 // The Ledger of a cluster: whether it has been founded, as what, and which changes it refuses.
-import type { Access } from "../kube/api";
-import { refusalsOf } from "../plan/changes";
+import type { Access, Api } from "../kube/api";
+import { hasJoined, isMasterNode, isSilent } from "../kube/nodes";
+import { persist } from "../kube/wait";
+import { addressClashes, checkVersion, fixedChanges, MASTER_KEYS, type Outline, refusalsOf } from "../plan/changes";
 import { differ } from "../support/differ";
 import type { Problem } from "../support/problems";
-import { type Context, probeOf } from "./context";
-import { beginFounding, isFounded } from "./founding";
+import { messageOf } from "../support/text";
+import { compareVersions } from "../support/versions";
+import { apiOf, type Context } from "./context";
+import { beginFounding, isFounded, saveOutline } from "./founding";
+import { nodeRefusals, prepareNodes } from "./ledger-checks";
 import {
   announce,
   knownOutline,
@@ -12,10 +17,9 @@ import {
   type LedgerRecord,
   nextRecord,
   type Pending,
-  takenNames,
   type Verdict,
 } from "./ledger-record";
-import { type Live, readLive, versionsOf } from "./live";
+import { glance, readSurvey, type Survey, versionsOf } from "./survey";
 
 export interface ClusterLedgerInputs extends LedgerInputs {
   /** Repeats that of `access`, all of which is pending in a preview when any part is. */
@@ -23,37 +27,73 @@ export interface ClusterLedgerInputs extends LedgerInputs {
 }
 
 /** Undefined when the API does not answer, or `kubeadm init` has not finished. */
-function lookAtCluster(context: Context, access: Access): Promise<Live | undefined> {
-  const api = probeOf(context, access);
-  return isFounded(api)
-    .then((founded) => (founded ? readLive(api) : undefined))
-    .catch(() => undefined);
+function lookAtCluster(context: Context, access: Access): Promise<Survey | undefined> {
+  const look = async (api: Api) => ((await isFounded(api)) ? readSurvey(api) : undefined);
+  return (context.memory.of(access).survey = glance(context, access, look).catch(() => undefined));
 }
 
-function refusals(old: LedgerRecord, news: ClusterLedgerInputs, pending: Pending, live: Live | undefined): Problem[] {
+const firstMasterOf = ({ nodes }: Outline) =>
+  Object.keys(nodes)
+    .filter((name) => nodes[name]?.isMaster)
+    .sort()[0];
+
+/** The cluster has never been seen, but machines may have been built. This refuses what could split it, and little else. */
+function unseenRefusals(old: Outline, wanted: Outline): Problem[] {
+  const message = "A new first master could found a second cluster. Restore its earlier name.";
+  const renamed =
+    firstMasterOf(old) === firstMasterOf(wanted) ? [] : [{ path: ["controlPlane", "namePrefix"], message }];
+  const fixed = fixedChanges(old, wanted);
+  // An earlier version may be the correction of one that does not exist.
+  const isLater = compareVersions(wanted.kubernetesVersion, old.kubernetesVersion) > 0;
+  const skipped = isLater ? checkVersion([old.kubernetesVersion], wanted.kubernetesVersion) : [];
+  return (fixed.length > 0 ? fixed : [...renamed, ...skipped, ...addressClashes(old, wanted)]).map((problem) => ({
+    ...problem,
+    message: `${problem.message} If the cluster never came up, run \`pulumi destroy\` first.`,
+  }));
+}
+
+/** Its successor would be built with a version at which it cannot join. */
+function deadMasterRefusals({ nodes, version }: Survey, { kubernetesVersion }: Outline): Problem[] {
+  const dead = [...nodes.values()].find((node) => isMasterNode(node) && isSilent(node));
+  if (dead === undefined || compareVersions(version, kubernetesVersion) >= 0) return [];
+  const message = `${dead.metadata.name} does not report, and cannot be replaced in the middle of an upgrade. Start or replace it first, at ${version}.`;
+  return [{ path: ["kubernetesVersion"], message }];
+}
+
+function refusals(old: LedgerRecord, wanted: Outline, survey: Survey | undefined): Problem[] {
+  if (!old.founded && survey === undefined) return unseenRefusals(old, wanted);
   // A master that never joined holds no data, and its settings may still be corrected.
   const nodes = Object.fromEntries(
-    Object.entries(old.nodes).filter(([name, { isMaster }]) => !isMaster || !live || live.nodes.has(name)),
+    Object.entries(old.nodes).filter(([name, { isMaster }]) => !isMaster || !survey || survey.nodes.has(name)),
   );
-  const running = live && [live.version, ...versionsOf(live, Object.keys(old.nodes))];
-  const found = [
-    ...refusalsOf({ ...old, nodes }, knownOutline(old, news, pending), running),
-    ...takenNames(old, news, live),
-  ];
-  if (news.caCertificate === old.access.caCertificate) return found;
-  return [
-    ...found,
-    { path: ["ca"], message: "A new certificate authority would cut every node off. Keep the present one." },
-  ];
+  for (const name of old.leaving) {
+    if (hasJoined(survey?.nodes.get(name), true))
+      nodes[name] ??= { pool: "controlPlane", isMaster: true, generation: wanted.nodes[name]?.generation ?? "" };
+  }
+  const running = survey && [survey.version, ...versionsOf(survey, Object.keys(nodes))];
+  const found = refusalsOf({ ...old, nodes }, wanted, running);
+  return found.length > 0 || !survey ? found : deadMasterRefusals(survey, wanted);
+}
+
+function keyRefusals(old: LedgerRecord, news: ClusterLedgerInputs, pending: Pending): Problem[] {
+  if (news.caCertificate !== old.access.caCertificate)
+    return [{ path: ["ca"], message: "A new certificate authority would cut every node off. Keep the present one." }];
+  // The first release's Ledger does not depend on every key, so Pulumi does not ask it before replacing one.
+  if (MASTER_KEYS in old.fixed || !pending.fixed?.has(MASTER_KEYS)) return [];
+  return [{ path: [MASTER_KEYS], message: "A new master would get other keys than its peers. Keep the present ones." }];
 }
 
 /**
  * A run that could not reach the cluster may have stored a description that was never applied (see founding.ts). This
- * replaces it with the outline that the first master saved. Such a run has rebuilt no machine that had joined.
+ * replaces it with the outline that is saved in the cluster. Such a run has rebuilt no machine that had joined.
  */
-function withSavedOutline(old: LedgerRecord, news: ClusterLedgerInputs, live: Live | undefined): LedgerRecord {
-  if (old.founded || live?.founding === undefined) return old;
-  const { boots, ...outline } = live.founding;
+function withSavedOutline(
+  old: LedgerRecord,
+  news: Pick<LedgerInputs, "nodes">,
+  survey: Survey | undefined,
+): LedgerRecord {
+  if (old.founded || survey?.founding === undefined) return old;
+  const { boots, ...outline } = survey.founding;
   // A node without a `boot` is set up again on every run, so its stored value is the true one.
   const kept = Object.entries(boots).filter(([name]) => news.nodes[name]?.boot !== undefined);
   const leaving = [...old.leaving, ...Object.keys(old.nodes)];
@@ -66,6 +106,11 @@ function accessTo(stored: LedgerRecord, news: LedgerInputs, pending: Pending): A
   return isSameCluster ? news.access : stored.access;
 }
 
+const FORGETFUL: Problem = {
+  path: ["name"],
+  message: "This cluster exists, and a new Ledger would know nothing of it. Run `pulumi up` without --replace.",
+};
+
 export async function checkClusterLedger(
   context: Context,
   stored: LedgerRecord | undefined,
@@ -73,10 +118,40 @@ export async function checkClusterLedger(
   pending: Pending = {},
 ): Promise<Verdict<LedgerRecord>> {
   const access = stored ? accessTo(stored, news, pending) : news.access;
-  const live = stored && (await lookAtCluster(context, access));
-  const old = stored && withSavedOutline(stored, news, live);
-  const record = nextRecord(old, news, live);
-  announce(context, access, news);
+  const survey = stored || !pending.access ? await lookAtCluster(context, access) : undefined;
+  const old = stored && withSavedOutline(stored, news, survey);
+  const record = nextRecord(old, news, survey);
+  announce(context, stored?.access ?? access, { ...news, access });
   if (!record.founded) beginFounding(context.memory, access, record);
-  return { record, problems: old && record.founded ? refusals(old, news, pending, live) : [] };
+  if (old === undefined) return { record, problems: survey ? [FORGETFUL] : [] };
+  const wanted = knownOutline(old, news, pending);
+  const problems = [...refusals(old, wanted, survey), ...nodeRefusals(old, wanted, survey)];
+  return { record, problems: [...problems, ...keyRefusals(old, news, pending)] };
+}
+
+/** Answers the Guard's question. */
+export async function judgeForCluster(context: Context, stored: LedgerRecord, wanted: Outline): Promise<Problem[]> {
+  const survey = await glance(context, stored.access, readSurvey).catch(() => undefined);
+  return refusals(withSavedOutline(stored, wanted, survey), wanted, survey);
+}
+
+const troubleWith = (context: Context, access: Access) =>
+  glance(context, access, readSurvey).then(() => `${access.server} did not answer when this run began.`, messageOf);
+
+/**
+ * A check passes a cluster that does not answer, so that a preview works from anywhere. But before machines or versions
+ * change, it must answer. Any other edit goes ahead, since it may be the one that opens the way to the API.
+ */
+export async function updateClusterLedger(context: Context, old: LedgerRecord, news: LedgerRecord): Promise<void> {
+  if (!news.founded) return;
+  const api = apiOf(context, news.access);
+  const checked = await context.memory.of(news.access).survey;
+  if (checked === undefined) {
+    if (!differ(old, news, ["kubernetesVersion", "nodes"])) return;
+    throw new Error(
+      `No machine or version is changed, because the cluster could not be checked. ${await troubleWith(context, news.access)} Run \`pulumi up\` again once it answers. If this edit is to open the way to it, make that part alone first.`,
+    );
+  }
+  await prepareNodes(api, old, news, checked);
+  await persist(api, "the API server", () => saveOutline(api, news));
 }

@@ -1,5 +1,4 @@
 // What a change must do for the control plane as a whole.
-import { isDeepStrictEqual } from "node:util";
 import { parse } from "yaml";
 import { toYaml } from "../bootstrap/encoding";
 import { clusterConfiguration } from "../bootstrap/kubeadm";
@@ -9,7 +8,7 @@ import { compareVersions } from "../support/versions";
 import type { ControlPlanePlan } from "../plan/control-plane";
 import type { NodePlan } from "../plan/types";
 import type { Api } from "../kube/api";
-import { isMasterNode, type KubeNode, NODES, versionOf } from "../kube/nodes";
+import { type KubeNode, listMasters, versionOf } from "../kube/nodes";
 import { persist } from "../kube/wait";
 
 const KUBEADM_CONFIG = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config";
@@ -34,7 +33,7 @@ export async function readKubeadmRecord(api: Api): Promise<KubeadmRecord> {
 }
 
 export const otherMasters = async (api: Api, name: string): Promise<KubeNode[]> =>
-  (await api.list<KubeNode>(NODES)).filter((node) => isMasterNode(node) && node.metadata.name !== name);
+  (await listMasters(api)).filter((node) => node.metadata.name !== name);
 
 /** Puts a master's settings where `kubeadm join` and `kubeadm upgrade` read them. */
 export function storeSettings(api: Api, controlPlane: ControlPlanePlan, facts: ClusterFacts): Promise<void> {
@@ -56,19 +55,17 @@ export async function prepareJoin(api: Api, { controlPlane }: NodePlan, facts: C
 export async function prepareControlPlane(
   api: Api,
   node: NodePlan,
-  before: NodePlan | undefined,
   facts: ClusterFacts,
-  upgrading: boolean,
+  { upgrading, hasNewKubeProxy }: { upgrading: boolean; hasNewKubeProxy: boolean },
 ): Promise<Pick<ChangeTask, "controlPlaneStep" | "updateKubeProxy">> {
   const { controlPlane, kubernetesVersion } = node;
   if (controlPlane === undefined) return { controlPlaneStep: "none", updateKubeProxy: false };
-  const earlier = before?.controlPlane ?? controlPlane;
   const { version: running } = await persist(api, "kubeadm's configuration", () => readKubeadmRecord(api));
-  const ownStep = upgrading || earlier.etcdImageTag !== controlPlane.etcdImageTag ? "node" : "none";
+  const ownStep = upgrading ? "node" : "none";
   const controlPlaneStep = compareVersions(running, kubernetesVersion) < 0 ? "apply" : ownStep;
   if (controlPlaneStep !== "none") await storeSettings(api, controlPlane, facts);
   // Updating kube-proxy also sets its version, which must not be ahead of any API server's. So the last master does it.
   const peers = await persist(api, "the other masters", () => otherMasters(api, node.name));
   const isLast = peers.every((peer) => compareVersions(versionOf(peer), kubernetesVersion) >= 0);
-  return { controlPlaneStep, updateKubeProxy: isLast && !isDeepStrictEqual(earlier.kubeProxy, controlPlane.kubeProxy) };
+  return { controlPlaneStep, updateKubeProxy: isLast && hasNewKubeProxy };
 }

@@ -1,5 +1,4 @@
 // Keeps etcd's quorum while a master is changed or removed. Only masters can reach etcd, so another one asks it for us.
-import type { Api } from "../kube/api";
 import { whyNotReady } from "../kube/nodes";
 import { waitFor } from "../kube/wait";
 import { otherMasters } from "./control-plane";
@@ -8,22 +7,27 @@ import { type Member, runOn } from "./member";
 /** Long enough for a master that has just restarted. */
 const SETTLE_SECONDS = 90;
 
+const DROPPED =
+  " It is no longer described, but Pulumi has not come to delete it, so restore controlPlane.count for now.";
+
 /** Waits for every other master to be up, and gives their names. */
-function healthyPeers(api: Api, name: string): Promise<string[]> {
-  const advice = `Mend or replace that master first: the cluster cannot spare ${name} as well.`;
+function healthyPeers({ api, node: { name }, context, access }: Member): Promise<string[]> {
+  const described = context.memory.of(access).current?.nodes;
+  const advice = `Mend or replace that master first: the cluster cannot spare ${name} as well. Then run \`pulumi up\` again.`;
   return waitFor(api, { what: "the other masters", seconds: SETTLE_SECONDS, advice }, async () => {
     const peers = await otherMasters(api, name);
     for (const peer of peers) {
-      const reason = whyNotReady(peer, { withoutCni: true });
-      if (reason !== undefined) return `${peer.metadata.name} is not Ready: ${reason}.`;
+      const reason = whyNotReady(peer, { withoutAddons: true });
+      const isDropped = described?.has(peer.metadata.name) === false;
+      if (reason !== undefined) return `${peer.metadata.name} is not Ready: ${reason}.${isDropped ? DROPPED : ""}`;
     }
     return peers.map(({ metadata }) => metadata.name);
   });
 }
 
 async function askPeer(member: Member, kind: "check-etcd" | "remove-etcd-member"): Promise<boolean> {
-  const { api, node, pace } = member;
-  const [peer] = await healthyPeers(api, node.name);
+  const { node, pace } = member;
+  const [peer] = await healthyPeers(member);
   if (peer !== undefined) await runOn(member, { ...node, name: peer }, { kind, member: node.name }, pace.changeSeconds);
   return peer !== undefined;
 }

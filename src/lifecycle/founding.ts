@@ -1,9 +1,9 @@
 // A cluster is founded once `kubeadm init` has finished. The Ledger runs before any machine exists, so it learns of that
 // only in the next run. If the API does not answer then, the Ledger wrongly concludes that there is no cluster yet, and
 // stores a description that nothing has checked. Two things limit the harm: a node that has joined refuses every change
-// in such a run, and the first master saves the true outline in the cluster, from where a later run restores it.
+// in such a run, and the true outline is saved in the cluster, from where a later run restores it.
 import type { Access, Api } from "../kube/api";
-import { NAMESPACE } from "../kube/namespace";
+import { ensureNamespace, NAMESPACE } from "../kube/namespace";
 import type { Founding, RunMemory } from "./run";
 
 const CONFIG_MAPS = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
@@ -19,14 +19,23 @@ export async function isFounded(api: Api): Promise<boolean> {
 
 /** Notes that the Ledger sees no cluster in this run, and what it would build. */
 export function beginFounding(memory: RunMemory, access: Access, founding: Founding): void {
-  const { kubernetesVersion, fixed, nodes, boots, foundingRun } = founding;
-  memory.of(access).founding = { kubernetesVersion, fixed, nodes, boots, foundingRun };
+  memory.of(access).founding = founding;
 }
 
-/** Saves the outline in the cluster. The first one saved is never overwritten. */
+function configMapOf({ kubernetesVersion, fixed, nodes, boots, rebuilds, foundingRun }: Founding) {
+  const outline = JSON.stringify({ kubernetesVersion, fixed, nodes, boots, rebuilds, foundingRun });
+  return { metadata: { name: NAME }, data: { outline } };
+}
+
+/** Saves the outline that nothing has checked, unless the cluster has one. */
 export async function recordFounding(api: Api, founding: Founding | undefined): Promise<void> {
-  if (founding === undefined) return;
-  await api.create(CONFIG_MAPS, { metadata: { name: NAME }, data: { outline: JSON.stringify(founding) } });
+  if (founding !== undefined) await api.create(CONFIG_MAPS, configMapOf(founding));
+}
+
+/** Saves an outline that was checked against the cluster. */
+export async function saveOutline(api: Api, outline: Founding): Promise<void> {
+  await ensureNamespace(api);
+  await api.put(CONFIG_MAPS, configMapOf(outline));
 }
 
 export async function readFounding(api: Api): Promise<Founding | undefined> {

@@ -3,11 +3,11 @@ import { waitFor } from "../kube/wait";
 import { apiOf, type Context } from "./context";
 import { isFounded } from "./founding";
 
-/** Waits until the API is healthy and `kubeadm init` has finished. */
+/** Waits until the API is healthy and `kubeadm init` has finished. Until then, the administrator may have no rights. */
 export async function awaitApi(context: Context, access: Access, seconds: number): Promise<void> {
   const api = apiOf(context, access);
   const advice = "The machine that runs Pulumi must be able to reach that address: check the allow-list and the route.";
-  await waitFor(api, { what: "the API server", seconds, advice }, async () => {
+  await waitFor(api, { what: "the API server", seconds, advice, startingSeconds: seconds }, async () => {
     await api.text("GET", "/readyz");
     return (await isFounded(api)) ? undefined : "kubeadm init has not finished.";
   });

@@ -1,52 +1,112 @@
-// Brings a new machine into its cluster, in two parts: `join` until it has a Node, and `finishJoin` for all after that.
+// Brings a new machine into its cluster, or finishes a join that an earlier run began.
 import { factsOf } from "../kube/api";
-import { ensureNamespace } from "../kube/namespace";
-import { hasJoined } from "../kube/nodes";
-import { persist } from "../kube/wait";
+import { hasJoined, isSilent, type KubeNode, NODES } from "../kube/nodes";
+import { persist, waitFor } from "../kube/wait";
 import { stepSeconds } from "../plan/steps";
-import { admit, type Candidate } from "./admit";
-import { change } from "./change";
+import { messageOf } from "../support/text";
+import { admit, closeAdmission } from "./admit";
+import { change, needsTask, relabel } from "./change";
 import type { Context } from "./context";
 import { prepareJoin } from "./control-plane";
 import { recordFounding } from "./founding";
-import { leave } from "./leave";
-import { awaitReady, findNode, labelNode, memberOf, runSteps } from "./member";
-import { isOfAnotherMachine, isOwn, nameIsTaken, ownershipOf } from "./ownership";
-import { isOutOfService, putBack } from "./rollout";
+import { labelNode, withLabelsOf } from "./labels";
+import { hasLeft, leave } from "./leave";
+import { awaitReady, type Candidate, type Joining, memberOf, runSteps } from "./member";
+import { type NodeRecord, readRecord, recordOf, tokenIdOf, withUnknownSettings, writeRecord } from "./node-record";
+import { isOfAnotherMachine, isOwn, machineOf, nameIsTaken, ownershipOf } from "./ownership";
+import { isOutOfService, putBackIfSettled } from "./rollout";
 import { forgetSetup, wasOffered } from "./setup-secret";
+import { checkSkew } from "./skew";
+import { lacksAddons } from "./survey";
 
-export interface Joined {
-  /** An earlier run let the node in or gave it its setup, so it may run that run's settings. */
-  readonly mayBeOutdated: boolean;
+/** A join failed after the machine had got a Node. Pulumi must keep its Member, so that it is drained before it goes. */
+export class Unfinished extends Error {}
+
+/** While `kubeadm init` runs, the API answers before the administrator has any rights. */
+async function firstLook({ api, node, pace, context, access }: Joining): Promise<KubeNode | undefined> {
+  const startingSeconds = context.memory.of(access).founding ? pace.joinSeconds : 0;
+  const wait = { what: `the API server, for ${node.name}`, seconds: pace.joinSeconds, startingSeconds };
+  return (await waitFor(api, wait, async () => ({ live: await api.find<KubeNode>(`${NODES}/${node.name}`) }))).live;
 }
 
-export async function join(context: Context, candidate: Candidate): Promise<Joined> {
-  const member = memberOf(context, candidate);
-  const { api, node, machineId, token, pace, access } = member;
-  const live = await findNode(member, pace.joinSeconds);
-  const isRetry = await persist(api, "the API server", () => wasOffered(api, node.name, token));
-  if (live && !isOwn(live, node, token, isRetry)) throw nameIsTaken(node.name);
-  // A machine that vanished has left its Node behind, and a master its etcd member too.
-  if (isOfAnotherMachine(live, machineId)) await leave(member);
-  else if (hasJoined(live, node.role === "controlPlane")) return { mayBeOutdated: true };
-  await prepareJoin(api, node, factsOf(access));
-  await admit(member, pace.joinSeconds + stepSeconds(node, "beforeJoin"));
-  return { mayBeOutdated: isRetry };
+/** A machine that vanished has left its Node behind, and a master its etcd member too. Gives whether there was one. */
+async function removePredecessor(member: Joining, live?: KubeNode, found?: NodeRecord): Promise<boolean> {
+  const { node, machineId } = member;
+  const recorded = found?.machine === machineId ? undefined : found;
+  const mayBeInEtcd = node.role === "controlPlane" && recorded !== undefined && recorded.departure !== "left";
+  const hasNode = isOfAnotherMachine(live, machineId) || (live !== undefined && recorded !== undefined);
+  if (hasNode || mayBeInEtcd) await leave({ ...member, machineId: recorded?.machine ?? machineOf(live) ?? "" });
+  return hasNode;
 }
 
-export async function finishJoin(context: Context, candidate: Candidate, { mayBeOutdated }: Joined): Promise<void> {
-  const member = memberOf(context, candidate);
-  const { api, node, machineId, token, access } = member;
-  await persist(api, "the package's namespace", () => ensureNamespace(api));
+/** While a dead master's Node is there, the Ledger takes its successor to have joined, and does not set that up again. */
+async function followsDeadMaster({ node, context, access }: Joining): Promise<boolean> {
+  const earlier =
+    node.role === "controlPlane" ? (await context.memory.of(access).survey)?.nodes.get(node.name) : undefined;
+  return earlier !== undefined && isSilent(earlier);
+}
+
+/** A node that has joined with the wanted settings. */
+async function finishNew(member: Joining, record: NodeRecord): Promise<void> {
+  const { api, node, context, access } = member;
+  await runSteps(member);
+  // Only a replacement is waited for. The add-ons that make a new node Ready may come after the Members.
+  if (await isOutOfService(member)) {
+    const withoutAddons = await lacksAddons(context, access);
+    await writeRecord(api, node.name, { ...record, beforeAddons: withoutAddons });
+    await awaitReady(member, { withoutAddons });
+  }
+  await writeRecord(api, node.name, { ...recordOf(member), untracked: true });
+  await putBackIfSettled(api, node.name);
+}
+
+async function enter(member: Joining, record: NodeRecord, isIn: boolean, mayBeOutdated: boolean): Promise<void> {
+  const { api, node, machineId, token, pace, access, context } = member;
+  if (isIn) await closeAdmission(member);
+  else {
+    await checkSkew(member);
+    await prepareJoin(api, node, factsOf(access));
+    await admit(member, pace.joinSeconds + stepSeconds(node, "beforeJoin"));
+  }
   if (node.role === "controlPlane")
     await persist(api, "the API server", () => recordFounding(api, context.memory.of(access).founding));
-  await labelNode(member, undefined, ownershipOf(machineId, token));
+  await labelNode(member, record, ownershipOf(machineId, token));
   await persist(api, `the setup of ${node.name} to be deleted`, () => forgetSetup(api, node.name));
-  const isReplacement = await isOutOfService(member);
-  if (mayBeOutdated) await change(member);
-  else await runSteps(member);
-  // A new node is not waited for here: the add-ons that make it Ready may come only after the Members.
-  if (!isReplacement) return;
-  await awaitReady(member);
-  await putBack(api, node.name);
+  if (!mayBeOutdated) await finishNew(member, record);
+  else await (needsTask(member, record) ? change : relabel)(member, record);
+}
+
+/** Notes in the record that Pulumi is about to store the Member. */
+async function track({ api, node }: Joining): Promise<void> {
+  const record = await readRecord(api, node.name);
+  if (record) await writeRecord(api, node.name, { ...record, untracked: undefined });
+}
+
+export async function join(context: Context, candidate: Candidate): Promise<void> {
+  const member = memberOf(context, candidate);
+  const { api, node, machineId, token } = member;
+  const live = await firstLook(member);
+  const found = await readRecord(api, node.name);
+  const earlier = found?.machine === machineId ? found : undefined;
+  if (earlier?.departure) throw hasLeft(node.name);
+  // The first release noted an attempt only by its offer.
+  const isRetry =
+    earlier !== undefined || (await persist(api, "the API server", () => wasOffered(api, node.name, token)));
+  const hasOurRecord = found?.tokenId === tokenIdOf(token);
+  if (live && !isOwn(live, node, token, isRetry || hasOurRecord)) throw nameIsTaken(node.name);
+  const isIn = !(await removePredecessor(member, live, found)) && hasJoined(live, node.role === "controlPlane");
+  const wanted = recordOf(member);
+  const fresh = { ...withUnknownSettings(wanted), beforeAddons: !(await isOutOfService(member)) };
+  const record = { ...withLabelsOf(earlier ?? fresh, wanted), untracked: true };
+  await writeRecord(api, node.name, record);
+  try {
+    // An earlier run, or the founding of the cluster, may have given it other settings than today's.
+    await enter(member, record, isIn, isIn || isRetry || (await followsDeadMaster(member)));
+    await track(member);
+  } catch (error) {
+    // A Node that cannot be ruled out may be there.
+    if ((await api.find(`${NODES}/${node.name}`).catch(() => true)) === undefined) throw error;
+    await track(member).catch(() => undefined);
+    throw new Unfinished(messageOf(error));
+  }
 }

@@ -1,16 +1,17 @@
-// A Ledger is what a component remembers between runs. Each run, it refuses unsafe changes, and says which nodes have
-// joined. This is what the Ledgers of a cluster and of a node pool have in common.
+// A Ledger is what a component remembers between runs. Each run, it refuses unsafe changes, and says in which order the
+// nodes go. This is what the Ledgers of a cluster and of a node pool have in common.
 import type { Access } from "../kube/api";
-import { leaseHolders } from "../kube/leases";
-import { hasJoined, type KubeNode, NODES, whyNotReady } from "../kube/nodes";
 import type { NodeOutline, Outline } from "../plan/changes";
+import type { Standing } from "../plan/turns";
 import { differ } from "../support/differ";
+import { digestOf } from "../support/digest";
 import type { Problem } from "../support/problems";
 import { mapValues } from "../support/values";
-import { type Context, probeOf } from "./context";
-import type { Live } from "./live";
-import { putBack } from "./rollout";
+import type { Context } from "./context";
+import { leftoversOf } from "./leftovers";
 import type { Pace } from "./run";
+import { standingOf } from "./standing";
+import type { Survey } from "./survey";
 
 export interface LedgerNode extends NodeOutline {
   /** A digest of the boot data. A node that has not joined is set up again when it changes, or on every run without it. */
@@ -19,6 +20,10 @@ export interface LedgerNode extends NodeOutline {
 
 export interface LedgerInputs extends Outline {
   readonly access: Access;
+  /** The Guard's `component`. Absent in the state of the first release. */
+  readonly guard?: string;
+  /** As in its nodes' records. */
+  readonly owner?: string;
   /** Differs on every run of the program. */
   readonly run: string;
   readonly nodes: Readonly<Record<string, LedgerNode>>;
@@ -28,17 +33,20 @@ export interface LedgerInputs extends Outline {
   readonly poolLimits: Readonly<Record<string, number>>;
 }
 
-export interface LedgerRecord extends Outline, Pick<LedgerInputs, "access" | "settings" | "pace" | "poolLimits"> {
+export interface LedgerRecord
+  extends Outline, Standing, Pick<LedgerInputs, "access" | "guard" | "owner" | "settings" | "pace" | "poolLimits"> {
   /** Whether the API has ever answered. From then on, no master may run `kubeadm init`. */
   readonly founded: boolean;
   /** The last run that began before the API had answered. Only that run may found the cluster. */
   readonly foundingRun: string;
   /** Each node's `boot`, frozen once it has joined. */
   readonly boots: Readonly<Record<string, string>>;
-  /** The nodes that had joined before this run. They are changed a few at a time, while new ones are built all at once. */
-  readonly roster: readonly string[];
+  /** For each node, a digest of the last machine that left the cluster and may still exist. A change replaces the machine. */
+  readonly rebuilds?: Readonly<Record<string, string>>;
   /** The nodes that are no longer described, but may still be in the cluster. */
   readonly leaving: readonly string[];
+  /** One of those holds a Lease, or has left a Job or a Secret. */
+  readonly isUntidy?: boolean;
 }
 
 /** The inputs that a preview cannot know yet. They hold placeholders, which may be copied but not compared. */
@@ -66,26 +74,43 @@ export const knownOutline = (old: Outline, news: Outline, pending: Pending): Out
   ),
 });
 
-const ownNames = (old: LedgerRecord | undefined) => [...Object.keys(old?.nodes ?? {}), ...(old?.leaving ?? [])];
+export const ownNames = (old: LedgerRecord | undefined): string[] => [
+  ...new Set([...Object.keys(old?.nodes ?? {}), ...(old?.leaving ?? [])]),
+];
 
-/** Refuses the name of somebody else's Node, which a Member could mistake for its machine's predecessor, and delete. */
-export function takenNames(old: LedgerRecord | undefined, news: Outline, live: Live | undefined): Problem[] {
-  const own = new Set(ownNames(old));
-  const taken = Object.entries(news.nodes).find(([name]) => live?.nodes.has(name) && !own.has(name));
-  if (taken === undefined) return [];
-  const [name, { pool, isMaster }] = taken;
-  const message = `The cluster already has a node named ${name}, which this component did not build. Set another namePrefix.`;
-  return [{ path: [...(isMaster ? [] : ["pools"]), pool, "namePrefix"], message }];
-}
+export const groupPathIn = ({ pool, isMaster }: NodeOutline): string[] => [...(isMaster ? [] : ["pools"]), pool];
 
-export function nextRecord(old: LedgerRecord | undefined, news: LedgerInputs, live: Live | undefined): LedgerRecord {
-  const { access, run, kubernetesVersion, fixed, settings, pace, poolLimits } = news;
-  const founded = old?.founded === true || live !== undefined;
-  const isIn = (name: string, { isMaster }: LedgerNode) =>
-    live ? hasJoined(live.nodes.get(name), isMaster) : founded && old?.nodes[name] !== undefined;
-  const entries = Object.entries(news.nodes);
+/** Whether a node has a Node, while Pulumi may have no Member for it. */
+export const isUntracked = (survey: Survey | undefined, name: string): boolean =>
+  survey?.records.get(name)?.untracked === true && survey.nodes.has(name);
+
+/** `survey` is absent when the cluster did not answer. */
+export function nextRecord(
+  old: LedgerRecord | undefined,
+  news: LedgerInputs,
+  survey: Survey | undefined,
+): LedgerRecord {
+  const { access, guard, owner, run, kubernetesVersion, fixed, settings, pace, poolLimits } = news;
+  const founded = old?.founded === true || survey !== undefined;
+  const standing = standingOf(old?.founded ? old : undefined, news, survey);
+  const roster = new Set(standing.roster);
+  const isUntidy = (name: string) =>
+    survey !== undefined && (survey.holders.has(name) || leftoversOf(survey, name).length > 0);
+  const leaving = ownNames(old).filter(
+    (name) => !(name in news.nodes) && ((survey?.nodes.has(name) ?? true) || isUntidy(name)),
+  );
+  // A node that is leaving keeps its values, in case the edit is reverted before its machine has gone.
+  const byNode = (valueOf: (name: string) => string | undefined) =>
+    Object.fromEntries(
+      [...Object.keys(news.nodes), ...leaving].flatMap((name) => {
+        const value = valueOf(name);
+        return value === undefined ? [] : [[name, value] as const];
+      }),
+    );
   return {
     access,
+    ...(guard === undefined ? {} : { guard }),
+    ...(owner === undefined ? {} : { owner }),
     kubernetesVersion,
     fixed,
     settings,
@@ -99,9 +124,18 @@ export function nextRecord(old: LedgerRecord | undefined, news: LedgerInputs, li
     })),
     founded,
     foundingRun: founded ? (old?.foundingRun ?? "") : run,
-    boots: mapValues(news.nodes, (node, name) => (isIn(name, node) ? old?.boots[name] : undefined) ?? node.boot ?? run),
-    roster: entries.filter(([name, node]) => isIn(name, node)).map(([name]) => name),
-    leaving: [...new Set(ownNames(old))].filter((name) => !(name in news.nodes) && (live?.nodes.has(name) ?? true)),
+    boots: byNode((name) => {
+      const node = news.nodes[name];
+      const isFrozen = node === undefined || roster.has(name) || isUntracked(survey, name);
+      return (isFrozen ? old?.boots[name] : undefined) ?? (node && (node.boot ?? run));
+    }),
+    rebuilds: byNode((name) => {
+      const record = survey?.records.get(name);
+      return record?.departure ? digestOf(record.machine) : old?.rebuilds?.[name];
+    }),
+    ...standing,
+    leaving,
+    isUntidy: leaving.some(isUntidy),
   };
 }
 
@@ -109,26 +143,20 @@ export function nextRecord(old: LedgerRecord | undefined, news: LedgerInputs, li
 export function announce({ memory }: Context, access: Access, news: LedgerInputs): void {
   const { kubernetesVersion, pace, poolLimits } = news;
   const current = { kubernetesVersion, pace, poolLimits, nodes: new Set(Object.keys(news.nodes)) };
-  Object.assign(memory.of(access), { updating: true, access: news.access, current });
+  Object.assign(memory.of(access), { access: news.access, current });
 }
 
 /**
  * Pulumi stores checked inputs even without a change, so fields that only the next check reads need not count as one. Nor
- * need the roster, which matters only when something else changes.
+ * need the order of the nodes, unless something else changes or a node must be mended.
  */
-export const hasLedgerChanged = (old: LedgerRecord, news: LedgerRecord): boolean =>
-  differ(old, news, ["foundingRun", "boots", "nodes", "settings"]);
-
-/**
- * Puts back the nodes that a killed run left out of service, if they are Ready or no longer described. After a revert,
- * their Members would see no change, and so would never release their Leases.
- */
-export async function recoverNodes(context: Context, old: LedgerRecord, news: LedgerRecord): Promise<void> {
-  const api = probeOf(context, news.access);
-  const holders = news.founded ? await leaseHolders(api).catch(() => []) : [];
-  for (const name of [...holders].filter((holder) => holder in old.nodes)) {
-    const live = await api.find<KubeNode>(`${NODES}/${name}`);
-    if (name in news.nodes && whyNotReady(live) !== undefined) continue;
-    await putBack(api, name);
-  }
+export function hasLedgerChanged(old: LedgerRecord, news: LedgerRecord): boolean {
+  const names = Object.keys(news.nodes);
+  return (
+    differ(old, news, ["foundingRun", "nodes", "settings", "guard", "fixed", "access"]) ||
+    differ(old.boots, news.boots, names) ||
+    differ(old.rebuilds ?? {}, news.rebuilds ?? {}, names) ||
+    news.isUntidy === true ||
+    (news.mending.length > 0 && differ(old, news, ["mending", "roster", "upgrading"]))
+  );
 }

@@ -12,14 +12,16 @@ const OWNER = "hybrid-k8s/owner";
 
 export const ownershipOf = (machineId: string, token: string) => ({ [MACHINE]: machineId, [OWNER]: digestOf(token) });
 
-/** A Node is annotated only after it has joined. Until then, an agent is ours if an earlier run offered it its setup. */
-export function isOwn(live: KubeNode, { role }: NodePlan, token: string, wasOfferedSetup: boolean): boolean {
+/** A Node is annotated only after it has joined. Until then, an agent is ours if an earlier run began to let it in. */
+export function isOwn(live: KubeNode, { role }: NodePlan, token: string, wasAdmitted: boolean): boolean {
   const owner = live.metadata.annotations?.[OWNER];
-  return owner === undefined ? wasOfferedSetup || role === "controlPlane" : owner === digestOf(token);
+  return owner === undefined ? wasAdmitted || role === "controlPlane" : owner === digestOf(token);
 }
 
+export const machineOf = (live: KubeNode | undefined): string | undefined => live?.metadata.annotations?.[MACHINE];
+
 export const isOfAnotherMachine = (live: KubeNode | undefined, machineId: string): boolean =>
-  (live?.metadata.annotations?.[MACHINE] ?? machineId) !== machineId;
+  (machineOf(live) ?? machineId) !== machineId;
 
 export const nameIsTaken = (name: string): Error =>
   new Error(

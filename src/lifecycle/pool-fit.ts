@@ -5,7 +5,7 @@ import { compareVersions, minorOf } from "../support/versions";
 import type { Platform } from "../platform";
 import type { Problem } from "../support/problems";
 import type { Api } from "../kube/api";
-import { type Live, readLive } from "./live";
+import { readSurvey, type Survey } from "./survey";
 import { awaitsCloud, isMasterNode, versionOf } from "../kube/nodes";
 
 /** What a pool's description says of the cluster. Its platform may add fields, for its own `checkFit`. */
@@ -19,7 +19,7 @@ export interface Assumptions {
 }
 
 /** The cluster that a node pool joins. */
-export interface Host extends Live {
+export interface Host extends Survey {
   readonly dnsServiceIp?: string;
   /** Behind `version` in the middle of an upgrade. */
   readonly oldestMaster: string;
@@ -29,7 +29,7 @@ export interface Host extends Live {
 
 export async function readHost(api: Api): Promise<Host> {
   const [live, dns] = await Promise.all([
-    readLive(api),
+    readSurvey(api),
     api.find<{ spec?: { clusterIP?: string } }>("/api/v1/namespaces/kube-system/services/kube-dns"),
   ]);
   const [oldestMaster = live.version] = [...live.nodes.values()]

@@ -1,13 +1,13 @@
 // The Ledger of a node pool. Its cluster exists already, and is another component's or not this package's at all.
 import { asInNodePool } from "../description/node-pool/paths";
-import { type Access, hasStatus } from "../kube/api";
+import { type Access, type Api, hasStatus } from "../kube/api";
 import { releaseLeases } from "../kube/leases";
-import { type KubeNode, NODES } from "../kube/nodes";
-import { waitFor } from "../kube/wait";
-import { refusalsOf } from "../plan/changes";
+import { persist, waitFor } from "../kube/wait";
+import { type Outline, refusalsOf } from "../plan/changes";
 import { InvalidInputError, type Problem } from "../support/problems";
 import { messageOf } from "../support/text";
-import { type Context, probeOf } from "./context";
+import { apiOf, type Context, probeOf } from "./context";
+import { nodeRefusals, prepareNodes } from "./ledger-checks";
 import {
   announce,
   knownOutline,
@@ -15,12 +15,13 @@ import {
   type LedgerRecord,
   nextRecord,
   type Pending,
-  takenNames,
+  ownNames,
   type Verdict,
 } from "./ledger-record";
-import { versionsOf } from "./live";
+import { removeLeftovers } from "./leftovers";
 import { type Assumptions, type Host, misfits, readHost } from "./pool-fit";
 import { forgetSetup } from "./setup-secret";
+import { glance, readSurvey, type Survey, versionsOf } from "./survey";
 
 export interface PoolLedgerInputs extends LedgerInputs {
   readonly assumptions: Assumptions;
@@ -38,11 +39,22 @@ function explainAnswer(error: unknown): string | undefined {
   return `${messageOf(error).replace(/\.?$/, ".")} Give a kubeconfig of the cluster's administrator.`;
 }
 
-async function lookAtHost(context: Context, access: Access): Promise<Host> {
-  const host = await readHost(probeOf(context, access));
+async function lookAtHost({ memory }: Context, access: Access, api: Api): Promise<Host> {
+  const host = await readHost(api);
   // In a preview, a cluster of the same program has not had its upgrade yet.
-  const planned = context.memory.ofHost(access).current?.kubernetesVersion;
+  const planned = memory.ofHost(access).current?.kubernetesVersion;
   return planned === undefined ? host : { ...host, version: planned, oldestMaster: planned };
+}
+
+function changeRefusals(old: PoolRecord, wanted: Outline, survey: Survey | undefined): Problem[] {
+  const changed = Object.entries(old.fixed).filter(([path, value]) => (wanted.fixed[path] ?? value) !== value);
+  return [
+    ...changed.map(([path, value]) => ({
+      path: path.split("."),
+      message: `A pool keeps this for life. Restore ${value}, or add another pool and then remove this one.`,
+    })),
+    ...refusalsOf({ ...old, fixed: {} }, wanted, survey && versionsOf(survey, Object.keys(old.nodes))),
+  ];
 }
 
 function refusals(
@@ -53,16 +65,17 @@ function refusals(
   pending: Pending = {},
 ): Problem[] {
   const wanted = old ? knownOutline(old, news, pending) : news;
-  const changed = Object.entries(old?.fixed ?? {}).filter(([path, value]) => (wanted.fixed[path] ?? value) !== value);
   return [
-    ...changed.map(([path, value]) => ({
-      path: path.split("."),
-      message: `A pool keeps this for life. Restore ${value}, or add another pool and then remove this one.`,
-    })),
-    ...(old ? refusalsOf({ ...old, fixed: {} }, wanted, host && versionsOf(host, Object.keys(old.nodes))) : []),
-    ...takenNames(old, wanted, host),
+    ...(old ? changeRefusals(old, wanted, host) : []),
+    ...nodeRefusals(old, wanted, host),
     ...(host ? misfits(platforms, old, wanted, news.assumptions, host) : []),
   ].map(asInNodePool);
+}
+
+/** Answers the Guard's question. */
+export async function judgeForPool(context: Context, stored: PoolRecord, wanted: Outline): Promise<Problem[]> {
+  const survey = await glance(context, stored.access, readSurvey).catch(() => undefined);
+  return changeRefusals(stored, wanted, survey).map(asInNodePool);
 }
 
 /** A cluster that does not answer passes, so that a preview works from anywhere. */
@@ -80,33 +93,40 @@ export async function checkPoolLedger(
     );
   }
   const host =
-    access && (await lookAtHost(context, access).catch((error: unknown) => void faults.push(explainAnswer(error))));
+    access &&
+    (await glance(context, access, (api) => lookAtHost(context, access, api)).catch(
+      (error: unknown) => void faults.push(explainAnswer(error)),
+    ));
+  if (access) context.memory.of(access).survey = Promise.resolve(host);
   const record = { ...nextRecord(old, news, host), founded: true, foundingRun: "", assumptions: news.assumptions };
-  announce(context, old?.access ?? news.access, news);
+  announce(context, old?.access ?? news.access, { ...news, access: access ?? news.access });
   const message = faults.find(Boolean);
   if (message !== undefined) return { record, problems: [{ path: ["cluster", "kubeconfig"], message }] };
   return { record, problems: refusals(context, old, record, host, pending) };
 }
 
 /** Checks again before any machine is built, and this time the cluster must answer. */
-export async function requireFit(context: Context, old: PoolRecord | undefined, news: PoolRecord): Promise<void> {
+export async function updatePoolLedger(context: Context, old: PoolRecord | undefined, news: PoolRecord): Promise<void> {
   const advice = "The machine that runs Pulumi must be able to reach the server of cluster.kubeconfig.";
   const host = await waitFor(context, { what: "the API server", seconds: 30, advice }, () =>
-    lookAtHost(context, news.access),
+    lookAtHost(context, news.access, probeOf(context, news.access)),
   );
   const problems = refusals(context, old, news, host);
   if (problems.length > 0) throw new InvalidInputError(problems);
+  if (old) await prepareNodes(apiOf(context, news.access), old, news, host);
 }
 
-async function removeLeftovers(context: Context, { access: stored, nodes, leaving }: PoolRecord): Promise<void> {
-  const api = probeOf(context, context.memory.of(stored).access ?? stored);
-  const present = new Set((await api.list<KubeNode>(NODES)).map(({ metadata }) => metadata.name));
-  for (const name of [...Object.keys(nodes), ...leaving].filter((node) => !present.has(node))) {
-    await releaseLeases(api, name);
-    await forgetSetup(api, name);
+async function tidyUp(context: Context, record: PoolRecord): Promise<void> {
+  const api = probeOf(context, context.memory.of(record.access).access ?? record.access);
+  const survey = await readSurvey(api);
+  const gone = ownNames(record).filter((name) => !survey.nodes.has(name));
+  await removeLeftovers(api, survey, gone);
+  for (const name of gone) {
+    if (survey.holders.has(name)) await releaseLeases(api, name);
+    await persist(api, `the setup of ${name} to be deleted`, () => forgetSetup(api, name));
   }
 }
 
 /** Deletes the Leases and setup that a failed join or replacement left. An error is ignored: the cluster may be gone. */
 export const cleanUpPool = (context: Context, record: PoolRecord): Promise<void> =>
-  removeLeftovers(context, record).catch(() => undefined);
+  tidyUp(context, record).catch(() => undefined);

@@ -1,12 +1,12 @@
-// The last step of an update, which makes `pulumi up` succeed only when every node is Ready.
+// The last step of an update. It makes `pulumi up` succeed only when every node is Ready and has finished its changes.
 import { X509Certificate } from "node:crypto";
-import type { Access, Api } from "../kube/api";
-import { EXPIRY_ANNOTATION, type KubeNode, NODES, whyNotReady } from "../kube/nodes";
+import type { Access } from "../kube/api";
+import { EXPIRY_ANNOTATION, isMasterNode, type KubeNode, NODES, whyNotReady } from "../kube/nodes";
 import { persist, waitFor } from "../kube/wait";
 import { differ } from "../support/differ";
-import { CONTROL_PLANE_ROLE } from "../support/node-labels";
-import { apiOf, type Context, probeOf } from "./context";
-import { markCompleted } from "./teardown";
+import { apiOf, type Context } from "./context";
+import { leftoversOf, removeLeftovers } from "./leftovers";
+import { firstSurvey, readSurvey, type Survey } from "./survey";
 
 export interface ReadinessInputs {
   readonly access: Access;
@@ -21,46 +21,60 @@ export interface ReadinessInputs {
 
 const NAMED_NODES = 10;
 
-/** The day on which the first certificate of a master or of the administrator expires. */
-async function nextExpiry(api: Api, { clientCertificate }: Access): Promise<string> {
-  const masters = await api.list<KubeNode>(NODES, { labelSelector: CONTROL_PLANE_ROLE });
-  const dates = masters.flatMap(({ metadata }) => metadata.annotations?.[EXPIRY_ANNOTATION] ?? []);
+/** The day on which the first certificate of a master or of the administrator expires. Masters renew their own. */
+export function nextExpiry({ nodes }: Survey, { clientCertificate }: Access): string {
+  const dates = [...nodes.values()]
+    .filter(isMasterNode)
+    .flatMap(({ metadata }) => metadata.annotations?.[EXPIRY_ANNOTATION] ?? []);
   const own = clientCertificate === undefined ? [] : [new X509Certificate(clientCertificate).validTo];
   const times = [...dates, ...own].map(Date.parse).filter(Number.isFinite);
   return new Date(Math.min(...times)).toISOString().slice(0, 10);
 }
 
-export async function awaitNodes(
-  context: Context,
-  { access, machines, hasCni, seconds }: ReadinessInputs,
-): Promise<void> {
-  const api = apiOf(context, access);
-  const advice = "Run `pulumi up` again once that is mended.";
-  await waitFor(api, { what: "every node to be Ready", seconds, advice }, async () => {
-    const live = new Map((await api.list<KubeNode>(NODES)).map((node) => [node.metadata.name, node]));
-    const lagging = Object.keys(machines).flatMap((name) => {
-      const reason = whyNotReady(live.get(name), { withoutCni: !hasCni });
-      return reason === undefined ? [] : [`${name} is not Ready: ${reason}.`];
-    });
+function laggingIn(nodes: ReadonlyMap<string, KubeNode>, { machines, hasCni }: ReadinessInputs): string[] {
+  return Object.keys(machines).flatMap((name) => {
+    const reason = whyNotReady(nodes.get(name), { withoutAddons: !hasCni });
+    return reason === undefined ? [] : [`${name} is not Ready: ${reason}.`];
+  });
+}
+
+/** Waits for the nodes, and deletes what earlier runs left. Gives the cluster as it then is. */
+export async function complete(context: Context, inputs: ReadinessInputs): Promise<Survey> {
+  const api = apiOf(context, inputs.access);
+  const advice =
+    "Run `pulumi up` again once that is mended. Replace a node by raising its revision, and run `pulumi refresh` first if its machine is gone.";
+  await waitFor(api, { what: "every node to be Ready", seconds: inputs.seconds, advice }, async () => {
+    const nodes = new Map((await api.list<KubeNode>(NODES)).map((node) => [node.metadata.name, node]));
+    const lagging = laggingIn(nodes, inputs);
     const more = lagging.length > NAMED_NODES ? [`Nor are ${lagging.length - NAMED_NODES} more.`] : [];
     return lagging.length === 0 ? undefined : [...lagging.slice(0, NAMED_NODES), ...more].join("\n");
   });
+  const survey = await persist(api, "the API server", () => readSurvey(api));
+  await removeLeftovers(api, survey, Object.keys(inputs.machines));
+  return survey;
 }
 
-/** Waits for the nodes, and marks the cluster as completed. Gives the day on which its first certificate expires. */
-export async function completeCluster(context: Context, inputs: ReadinessInputs): Promise<string> {
-  const api = apiOf(context, inputs.access);
-  await awaitNodes(context, inputs);
-  return persist(api, "the API server", async () => {
-    await markCompleted(api);
-    return nextExpiry(api, inputs.access);
-  });
+/** `isStale` may find a further reason in the cluster. */
+export async function mustWaitAgain(
+  context: Context,
+  old: ReadinessInputs,
+  news: ReadinessInputs,
+  isStale: (survey: Survey) => boolean = () => false,
+): Promise<boolean> {
+  if (differ(old, news, ["machines", "settings", "access"])) return true;
+  const survey = await firstSurvey(context, news.access);
+  // A preview or a refresh works from anywhere. An update must find out.
+  if (survey === undefined) return context.memory.program?.isPreview === false;
+  const hasLeftovers = Object.keys(news.machines).some((name) => leftoversOf(survey, name).length > 0);
+  return hasLeftovers || laggingIn(survey.nodes, news).length > 0 || isStale(survey);
 }
 
-export const mustWaitAgain = (old: ReadinessInputs, news: ReadinessInputs): boolean =>
-  differ(old, news, ["machines", "settings", "access"]);
+/**
+ * Readiness is the first of a cluster's resources to be deleted. Pulumi skips that when the whole cluster goes, and in an
+ * update it is only ever replaced. That leaves a destroy of some part, which would take the add-ons with it.
+ */
+export const isPartialDestroy = ({ memory }: Context, access: Access): boolean =>
+  memory.of(access).hasReadiness !== true;
 
-/** Masters renew their certificates by themselves. A cluster that does not answer counts as unchanged. */
-export async function hasExpiryMoved(context: Context, access: Access, stored: string): Promise<boolean> {
-  return (await nextExpiry(probeOf(context, access), access).catch(() => stored)) !== stored;
-}
+export const PARTIAL_DESTROY =
+  "This would destroy a part of the cluster, and its add-ons with that. To remove or replace a node, set nodes.INDEX.removed or raise nodes.INDEX.revision, and run `pulumi up`. To destroy the cluster, target its component, or nothing.";

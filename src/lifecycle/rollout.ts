@@ -5,12 +5,20 @@ import { leaseHolders, releaseLeases, takeLeases } from "../kube/leases";
 import { persist } from "../kube/wait";
 import { stepSeconds } from "../plan/steps";
 import type { Member } from "./member";
+import { isSettled, readRecord } from "./node-record";
 
 export async function isOutOfService({ api, node }: Member): Promise<boolean> {
   return (await persist(api, "the Leases", () => leaseHolders(api))).has(node.name);
 }
 
-export async function putBack(api: Api, name: string): Promise<void> {
+/**
+ * Lifts a node's cordon and releases its Leases, but only if its record says that it has finished all that it began.
+ * Otherwise it stays out of service, and holds up the rollout, until a later run has mended it.
+ */
+export async function putBackIfSettled(api: Api, name: string, { wasOut = true } = {}): Promise<void> {
+  const record = await readRecord(api, name);
+  // The first release kept no records. Without one, a node is as it was when this run found it.
+  if (record === undefined ? wasOut : !isSettled(record)) return;
   await uncordon(api, name);
   await releaseLeases(api, name);
 }
@@ -23,7 +31,7 @@ function keepToBudget({ context: { clock, memory }, node, pace, access }: Member
   );
 }
 
-/** Waits for the node's Leases, and does `work`. If that fails, the node is put back. Otherwise the caller puts it back. */
+/** Waits for the node's Leases, and does `work`. After a success, it is for the caller to put the node back. */
 export async function whileOutOfService(member: Member, work: () => Promise<void>): Promise<void> {
   const { context, api, node, pace, poolLimit, access } = member;
   // A node that an earlier run left out of service is finished whatever the budget.
@@ -37,7 +45,7 @@ export async function whileOutOfService(member: Member, work: () => Promise<void
     context.memory.of(access).disrupted = true;
     await work();
   } catch (error) {
-    await putBack(api, node.name).catch(() => undefined);
+    await putBackIfSettled(api, node.name, { wasOut: resuming }).catch(() => undefined);
     throw error;
   }
 }

@@ -1,8 +1,9 @@
-// What the resources of one run tell each other. A delete needs this most: Pulumi gives it only the state from before the
-// run, and does not say whether the run is an update or a destroy.
+// What the resources of one run tell each other, about that run. What the cluster holds is never taken from here alone.
+// A delete needs this most, since Pulumi gives it only the state from before the run.
 import type { Account } from "../bootstrap/types";
 import type { Access } from "../kube/api";
 import type { Outline } from "../plan/changes";
+import type { Survey } from "./survey";
 
 /** The description's `rollout` and `timeouts`. */
 export interface Pace {
@@ -15,19 +16,26 @@ export interface Pace {
   readonly changeSeconds: number;
 }
 
-/** What a cluster is first built as. */
+/** What the cluster keeps of its Ledger. */
 export interface Founding extends Outline {
   readonly boots: Readonly<Record<string, string>>;
+  readonly rebuilds?: Readonly<Record<string, string>>;
   /** Restoring this makes the Ledger differ from its state, so that Pulumi passes its new roster on. */
   readonly foundingRun: string;
 }
 
 /** What this run knows of one component: a cluster, or a node pool. */
 export interface ComponentMemory {
-  /** Pulumi has checked or compared one of its resources, which it never does in a destroy. */
-  updating?: boolean;
-  /** The whole cluster is being deleted. */
-  tearingDown?: boolean;
+  /** The run's first look at the cluster. It gives undefined when the cluster did not answer. */
+  survey?: Promise<Survey | undefined>;
+  /** The nodes whose machines are being replaced. */
+  replacing?: Set<string>;
+  /** The machine of each Member that the program has declared so far. */
+  machines?: Map<string, string>;
+  /** The program has declared its Readiness, which Pulumi never passes on in a destroy. */
+  hasReadiness?: boolean;
+  /** Pulumi means to delete something that the cluster cannot do without. */
+  isUndermined?: boolean;
   /** A node has been taken out of service. */
   disrupted?: boolean;
   /** Set when the Ledger has never seen the cluster's API answer, and so takes this run to be building the cluster. */
@@ -59,6 +67,10 @@ function entryOf<Entry>(entries: Map<string, Partial<Entry>>, ...parts: unknown[
 }
 
 export class RunMemory {
+  /** Set when the run has a program. A destroy has none. */
+  program?: { readonly isPreview: boolean };
+  /** The outline about which each component's Guard is asking its Ledger. */
+  readonly questions = new Map<string, Outline>();
   readonly #components = new Map<string, ComponentMemory>();
   readonly #trials = new Map<string, AccountTrial>();
 

@@ -1,37 +1,82 @@
-// Whether a node that has joined needs anything, and what.
+// Whether a node that Pulumi knows needs anything, and what. The cluster's record of it decides.
+import { isCordonedByUs } from "../kube/drain";
+import { isMasterNode, type KubeNode, versionOf } from "../kube/nodes";
+import { withoutSources } from "../plan/member-plan";
 import { differ } from "../support/differ";
-import type { Candidate } from "./admit";
-import { change } from "./change";
+import { compareVersions } from "../support/versions";
+import { change, needsTask, relabel } from "./change";
 import type { Context } from "./context";
 import { refuseWhileFounding } from "./founding";
-import { finishJoin } from "./join";
-import { findNode, memberOf, type MemberSettings } from "./member";
+import { join } from "./join";
+import { hasLeft, isLastMaster } from "./leave";
+import { type Candidate, findNode, memberOf, type MemberSettings } from "./member";
+import { type NodeRecord, readRecord, recordOf, withUnknownSettings } from "./node-record";
 import { isOfAnotherMachine, nameIsTaken } from "./ownership";
+import { isOutOfService } from "./rollout";
+import { firstSurvey } from "./survey";
 
 /** A node's settings, as its last run left them. */
 export interface StoredMember extends MemberSettings {
-  /** The node has joined, but `finishJoin` failed. */
+  /** The machine has a Node, but its join failed. */
   readonly unfinished?: boolean;
+  /** Absent in the state of the first release, whose Members kept no record and are deleted in a teardown too. */
+  readonly recorded?: boolean;
 }
 
-export type MemberAction = "none" | "change" | "replace";
+const isBehind = (live: KubeNode | undefined, { node }: MemberSettings) =>
+  live !== undefined && compareVersions(versionOf(live), node.kubernetesVersion) < 0;
 
-/** New credentials, limits or timeouts change nothing on the node. */
-export function compareMember(
-  { memory }: Context,
-  stored: MemberSettings,
-  wanted: MemberSettings,
-  { isRebuilt }: { isRebuilt: boolean },
-): MemberAction {
-  memory.of(stored.access).updating = true;
-  if (!isRebuilt && !differ(stored, wanted, ["node", "windowsPassword", "accounts"])) return "none";
-  refuseWhileFounding(memory, stored.access, stored.node.name);
-  return isRebuilt ? "replace" : "change";
+/** New credentials, limits or timeouts change nothing on the node, nor does the layer that a kubelet setting is in. */
+function isEdited(stored: MemberSettings, wanted: MemberSettings): boolean {
+  const [before, after] = [stored, wanted].map((it) => ({ ...it, node: withoutSources(it.node) }));
+  return !before || !after || differ(before, after, ["node", "windowsPassword", "accounts"]);
+}
+
+export async function needsUpdate(context: Context, stored: StoredMember, wanted: Candidate): Promise<boolean> {
+  const { name } = stored.node;
+  if (isEdited(stored, wanted)) {
+    refuseWhileFounding(context.memory, stored.access, name);
+    return true;
+  }
+  if (!stored.recorded) return context.memory.program !== undefined;
+  const survey = await firstSurvey(context, context.memory.of(stored.access).access ?? stored.access);
+  // A preview or a refresh works from anywhere. An update must find out.
+  if (survey === undefined) return context.memory.program?.isPreview === false;
+  const [live, record] = [survey.nodes.get(name), survey.records.get(name)];
+  if (record === undefined || survey.holders.has(name) || isCordonedByUs(live) || isBehind(live, wanted)) return true;
+  const settled = recordOf({ ...stored, token: wanted.token });
+  return differ(record, settled, ["applied", "labels", "taints", "departure", "untracked"]);
+}
+
+/** Pulumi asks this before it deletes the machine, and in a preview too. */
+export async function approveReplacement(context: Context, { node, access }: StoredMember): Promise<void> {
+  const { memory } = context;
+  // A targeted destroy asks the same, only to find out what depends on the machine.
+  if (memory.program === undefined) return;
+  refuseWhileFounding(memory, access, node.name);
+  const component = memory.of(access);
+  (component.replacing ??= new Set()).add(node.name);
+  const survey = node.role === "controlPlane" ? await firstSurvey(context, component.access ?? access) : undefined;
+  const masters = [...(survey?.nodes.values() ?? [])].filter(isMasterNode).map(({ metadata }) => metadata.name);
+  if (masters.length === 1 && masters[0] === node.name) throw isLastMaster(node.name);
 }
 
 export async function updateMember(context: Context, stored: StoredMember, wanted: Candidate): Promise<void> {
+  if (stored.unfinished) return join(context, wanted);
   const member = memberOf(context, wanted);
-  if (isOfAnotherMachine(await findNode(member), wanted.machineId)) throw nameIsTaken(wanted.node.name);
-  if (stored.unfinished) await finishJoin(context, wanted, { mayBeOutdated: true });
-  else await change(member, stored);
+  const { name } = wanted.node;
+  const live = await findNode(member);
+  if (isOfAnotherMachine(live, wanted.machineId)) throw nameIsTaken(name);
+  // The first release kept no record. It left Leases on a node whose change failed.
+  const assumed = async (): Promise<NodeRecord> => {
+    const record = recordOf({ ...stored, token: wanted.token });
+    return (await isOutOfService(member)) ? withUnknownSettings(record) : record;
+  };
+  // After a restore of etcd, the record may be that of an earlier machine.
+  const found = await readRecord(member.api, name).then((it) => (it?.machine === wanted.machineId ? it : undefined));
+  if (found?.departure) throw hasLeft(name);
+  const record = { ...(found ?? (await assumed())), untracked: undefined };
+  if (!needsTask(member, record, stored) && !isBehind(live, wanted)) return relabel(member, record);
+  refuseWhileFounding(context.memory, wanted.access, name);
+  await change(member, record, stored);
 }

@@ -19,7 +19,7 @@ export interface Outline {
   readonly nodes: Readonly<Record<string, NodeOutline>>;
 }
 
-function checkVersion(running: readonly string[], wanted: string): Problem[] {
+export function checkVersion(running: readonly string[], wanted: string): Problem[] {
   const sorted = running.toSorted(compareVersions);
   const [oldest = wanted, newest = wanted] = [sorted[0], sorted.at(-1)];
   const refuse = (message: string) => [{ path: ["kubernetesVersion"], message }];
@@ -46,8 +46,18 @@ function checkMasters(before: Outline, after: Outline, upgrading: boolean): Prob
   return [{ path: ["kubernetesVersion"], message }];
 }
 
+/** Pulumi deletes last, so the agents would be upgraded while these masters still ran the older version. */
+function checkLeavingMasters(before: Outline, after: Outline, running: readonly string[]): Problem[] {
+  const isLeaving = Object.entries(before.nodes).some(([name, { isMaster }]) => isMaster && !(name in after.nodes));
+  if (!isLeaving || running.every((version) => minorNumberOf(version) >= minorNumberOf(after.kubernetesVersion)))
+    return [];
+  const message =
+    "A master cannot leave in the middle of an upgrade. Upgrade in one update, and remove masters in another.";
+  return [{ path: ["kubernetesVersion"], message }];
+}
+
 /** New machines are built before old ones go, and the nodes of different pools change at the same time. */
-function checkAddresses(before: Outline, after: Outline): Problem[] {
+export function addressClashes(before: Outline, after: Outline): Problem[] {
   const holders = new Map(Object.entries(before.nodes).map(([name, { address }]) => [address, name]));
   return Object.entries(after.nodes).flatMap(([name, { address, pool, isMaster }]) => {
     const holder = holders.get(address);
@@ -60,7 +70,13 @@ function checkAddresses(before: Outline, after: Outline): Problem[] {
 /** The key of the fixed value that holds a digest of the key that encrypts Secrets. It is no field of a description. */
 export const ENCRYPTION_KEY = "encryptionKey";
 
+/** The same for the masters' other keys. */
+export const MASTER_KEYS = "masterKeys";
+
 function explainFixed(path: string, value: string): string {
+  if (path === MASTER_KEYS) {
+    return "One of the cluster's keys was replaced, and a new master would get other keys than its peers. Restore the stack's earlier state with `pulumi stack import`.";
+  }
   if (path === ENCRYPTION_KEY) {
     return "The key that encrypts Secrets was replaced, and a new master could read none of them. Restore the stack's earlier state with `pulumi stack import`.";
   }
@@ -71,27 +87,33 @@ function explainFixed(path: string, value: string): string {
   return `${cause} Restore ${value || "its earlier value"}, or build another cluster.`;
 }
 
+export const fixedChanges = (before: Outline, after: Outline): Problem[] =>
+  Object.entries(before.fixed)
+    .filter(([path, value]) => (after.fixed[path] ?? value) !== value)
+    .map(([path, value]) => ({ path: path.split("."), message: explainFixed(path, value) }));
+
 /**
  * The reasons not to take a cluster from one outline to the other.
  *
  * @param running The versions that it runs, which differ from the outline's after an upgrade that stopped.
  */
 export function refusalsOf(before: Outline, after: Outline, running = [before.kubernetesVersion]): Problem[] {
-  const changed = Object.entries(before.fixed).filter(([path, value]) => (after.fixed[path] ?? value) !== value);
   const upgrading = running.every((version) => compareVersions(version, after.kubernetesVersion) < 0);
   return [
-    ...changed.map(([path, value]) => ({ path: path.split("."), message: explainFixed(path, value) })),
+    ...fixedChanges(before, after),
     ...checkVersion(running, after.kubernetesVersion),
     ...checkMasters(before, after, upgrading),
-    ...checkAddresses(before, after),
+    ...checkLeavingMasters(before, after, running),
+    ...addressClashes(before, after),
   ];
 }
 
-/** Pods stay through a restart of the kubelet or containerd, but their makers want a node drained for a new release. */
-export function changesRuntime(before: NodePlan, after: NodePlan): boolean {
-  const containerd = ({ downloads }: NodePlan) => {
-    const download = downloads.find(({ name }) => name === "containerd");
-    return download?.anyVersion ? undefined : download?.version;
-  };
-  return containerd(after) !== undefined && containerd(before) !== containerd(after);
+/** The release of containerd that a node must have. Undefined when its image's own will do. */
+export function runtimeOf({ downloads }: NodePlan): string | undefined {
+  const download = downloads.find(({ name }) => name === "containerd");
+  return download?.anyVersion ? undefined : download?.version;
 }
+
+/** Pods stay through a restart of the kubelet or containerd, but their makers want a node drained for a new release. */
+export const changesRuntime = (before: NodePlan, after: NodePlan): boolean =>
+  runtimeOf(after) !== undefined && runtimeOf(before) !== runtimeOf(after);

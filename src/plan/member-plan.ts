@@ -7,3 +7,6 @@ export function memberPlanOf(node: NodePlan): NodePlan {
   );
   return { ...node, kubelet: { ...node.kubelet, sources: Object.fromEntries(written) } };
 }
+
+/** All of a plan that matters to the node. The layer that a kubelet setting is written in does not. */
+export const withoutSources = (node: NodePlan): NodePlan => ({ ...node, kubelet: { ...node.kubelet, sources: {} } });

@@ -1,24 +1,50 @@
 import type { NodePlan } from "./types";
 
+/** How the nodes stood when a run began. */
+export interface Standing {
+  /** The nodes that had joined. They are changed a few at a time, while new ones are built all at once. */
+  readonly roster: readonly string[];
+  /** The nodes that were out of service, the most urgent first. They go before all others. */
+  readonly mending: readonly string[];
+  /** A master had an older version than the description, so no agent can go first. */
+  readonly upgrading: boolean;
+}
+
+type Node = Pick<NodePlan, "name" | "pool" | "role">;
+
 /**
- * For each node that is already in the cluster, the node whose change it waits for. Masters go in turn, and then each
- * pool in as many lanes as it may have nodes out of service. One predecessor each keeps the state linear in size.
+ * For each node, those whose Members it waits for. The nodes to be mended go first, so that a retry goes no further than
+ * the run before it, and a revert finds their Leases free. Then masters go in turn, since etcd takes one change at a time.
+ * Then each pool goes in as many lanes as it may have nodes out of service. So the state grows linearly.
  */
 export function planTurns(
-  nodes: readonly Pick<NodePlan, "name" | "pool" | "role">[],
-  roster: ReadonlySet<string>,
+  nodes: readonly Node[],
+  { roster, mending, upgrading }: Standing,
   poolLimits: Readonly<Record<string, number>>,
-): Map<string, string> {
-  const turns = new Map<string, string>();
+): Map<string, readonly string[]> {
+  const byName = new Map(nodes.map((node) => [node.name, node]));
+  const urgent = mending.flatMap((name) => byName.get(name) ?? []);
+  const others = nodes.filter((node) => !urgent.includes(node));
+  const withRole = (some: readonly Node[], wanted: Node["role"]) => some.filter(({ role }) => role === wanted);
+  const turns = new Map<string, readonly string[]>();
+  /** Each gives what the next node must wait for. */
+  const inTurn = (some: readonly Node[], after: readonly string[]) =>
+    some.reduce((last, { name }) => (turns.set(name, last), [name]), after);
+  const atOnce = (some: readonly Node[], after: readonly string[]) =>
+    some.length === 0 ? after : some.map(({ name }) => (turns.set(name, after), name));
+
+  const [urgentMasters, urgentAgents] = [withRole(urgent, "controlPlane"), withRole(urgent, "agent")];
+  const mended = [...inTurn(urgentMasters, []), ...(upgrading ? [] : atOnce(urgentAgents, []))];
+  const masters = inTurn(withRole(others, "controlPlane"), mended);
+  const start = upgrading ? atOnce(urgentAgents, masters) : masters;
+
+  const joined = new Set(roster);
   const pools = new Map<string, string[]>();
-  let lastMaster: string | undefined;
-  for (const { name, pool, role } of nodes) {
+  for (const { name, pool } of withRole(others, "agent")) {
     const earlier = pools.get(pool) ?? [];
-    const before = role === "agent" ? (earlier.at(-(poolLimits[pool] ?? 1)) ?? lastMaster) : lastMaster;
-    if (role === "controlPlane") lastMaster = name;
-    if (!roster.has(name)) continue;
-    if (before !== undefined) turns.set(name, before);
-    earlier.push(name);
+    const before = joined.has(name) ? earlier.at(-(poolLimits[pool] ?? 1)) : undefined;
+    turns.set(name, before === undefined ? start : [before]);
+    if (joined.has(name)) earlier.push(name);
     pools.set(pool, earlier);
   }
   return turns;

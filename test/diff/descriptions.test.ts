@@ -33,9 +33,12 @@ describe("the diff of two descriptions", () => {
       assert.deepEqual(reasonsOf("demo-win-0", maxPods(70), both), []);
     });
 
-    it("tell of a value that only moves to another layer, since the node takes a turn for it", () => {
-      const reasons = reasonsOf("demo-win-0", onWin(maxPods(60)), azureCluster(maxPods(60)));
-      assert.deepEqual(reasons, ["kubelet.maxPods stays 60, from pool win"]);
+    it("are none for a value that only moves to another layer, and no node takes a turn for it", () => {
+      const report = reportOf(onWin(maxPods(60)), azureCluster(maxPods(60)));
+      assert.deepEqual(
+        [actionsIn(report), report.nodes.flatMap(({ reasons }) => reasons), report.rollout],
+        [{}, [], []],
+      );
     });
 
     it("give an edit once, and not what follows from it", () => {

@@ -113,13 +113,16 @@ slow.describe("the real engine, with several clusters in a larger program", func
   });
 
   it("protects every resource of the protected cluster, and none of the others", () => {
-    assert.deepEqual(urns(familyOf("east").filter(({ protect }) => !protect)), []);
+    // Pulumi only reads the Run, and the Guard works by being replaced.
+    assert.deepEqual(urns(familyOf("east").filter(({ protect, type }) => !protect && !/:(Run|Guard)$/.test(type))), []);
     assert.deepEqual(urns([...familyOf("west"), ...familyOf("lab")].filter(({ protect }) => protect)), []);
   });
 
   it("lets transformations and transforms reach every resource", () => {
     const isMarked = ({ customTimeouts }) => customTimeouts?.create === 31 * 60 && customTimeouts.delete === 32 * 60;
-    const children = Object.keys(clusters).flatMap(childrenOf);
+    const children = Object.keys(clusters)
+      .flatMap(childrenOf)
+      .filter(({ external }) => !external);
     assert.ok(children.length > 100);
     assert.deepEqual(urns(children.filter((child) => !isMarked(child))), []);
   });

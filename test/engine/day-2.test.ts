@@ -209,11 +209,15 @@ describe("the real engine, with a lone master", function () {
 
   it("refuses at preview to replace it or its authority, to change the pod range and to skip a minor version", async () => {
     const patch = { kubernetesVersion: "1.36.0", controlPlane: { revision: 1 }, network: { podCidr: "10.200.0.0/16" } };
-    const errors = errorsOf(await life.previewOf(patch, "--replace", await life.urnOf("SelfSignedCert", "cluster-ca")));
+    const errors = errorsOf(await life.previewOf(patch));
     assert.match(errors, /controlPlane: This would replace demo-master-0, the only master/);
     assert.match(errors, /network\.podCidr: Changing this would destroy the cluster/);
     assert.match(errors, /kubernetesVersion: Nodes run 1\.34\.3, and an upgrade cannot skip a minor version/);
-    assert.match(errors, /ca: A new certificate authority/);
+    const authority = await life.urnOf("SelfSignedCert", "cluster-ca");
+    assert.match(
+      errorsOf(await life.run("preview", "--replace", authority)),
+      /keys, address and network cannot be replaced/,
+    );
   });
 
   it("previews no new machine, command or Member for a new tag", async () => {

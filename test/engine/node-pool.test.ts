@@ -109,7 +109,6 @@ slow.describe("a node pool in a stack of its own", function () {
     assert.deepEqual([readyNodes(host.cluster), machines()], Array(2).fill(["demo-master-0", "demo-win-0"]));
     assert.deepEqual(leftovers(host.cluster), []);
     assert.doesNotMatch(JSON.stringify(host.cluster.objects.list({ resource: "rolebindings" })), /setup-demo/);
-    assert.ok(host.cluster.objects.find({ resource: "configmaps", namespace: "hybrid-k8s", name: "completed" }));
   });
 });
 
@@ -148,7 +147,8 @@ slow.describe("a node pool in its cluster's program", function () {
     assert.deepEqual(nodesThat(cluster.history.slice(start), "change"), ["demo-master-0", "demo-win-0", "demo-more-0"]);
   });
 
-  it("is destroyed with the cluster", async () => {
+  it("is destroyed with the cluster, and needs no API for that", async () => {
+    await cluster.setFaults({ unreachable: true });
     succeeded(await stack.destroy());
     assert.equal(clouds.vcenter.vms.size, 0);
   });

@@ -9,6 +9,7 @@ import { installPackage } from "../../rig/release";
 import { cli } from "../cli/command";
 import { azureCluster, patched, vsphereCluster } from "../helpers/clusters";
 import { slowInEngine } from "../helpers/quick";
+import { leftovers } from "./day-2-support";
 import { beyondAzureRoles, beyondVSpherePrivileges } from "./releases-rights";
 import { companyAzure, useRelease, useReleasedStack } from "./releases-support";
 import { errorsOf, readyNodes, succeeded } from "./support";
@@ -60,8 +61,9 @@ function itIsUpdated(release, prepare, { pools, nodes, deploy }) {
 
   it("is deployed by that release", async () => {
     platform = await prepare(deployment, release);
-    deployment.stack.write("cluster.yaml", stringify(patched(platform.description, pools)));
-    await deploy(deployment);
+    const description = patched(platform.description, pools);
+    deployment.stack.write("cluster.yaml", stringify(description));
+    await deploy(deployment, description);
     for (const node of readyNodes(cluster)) cluster.runPod(`on-${node}`, node);
     before = {
       machines: platform.machines(),
@@ -146,6 +148,43 @@ for (const { commit, joinsWindows } of releases) {
         });
       });
     }
+
+    for (const [name, prepare] of Object.entries(platforms)) {
+      (name === "Azure" ? describe : slowInEngine.describe)(
+        `after a change that broke a node on ${name}, and its revert`,
+        function () {
+          this.bail(true);
+          const { cluster } = itIsUpdated(release, prepare, {
+            pools: linuxOnly,
+            nodes: ["demo-lin-0"],
+            async deploy({ stack }, description) {
+              succeeded(await stack.up());
+              await cluster.setFaults({ breakingMaxPods: 13 });
+              const bad = { pools: { lin: { kubelet: { config: { maxPods: 13 } } } }, timeouts: { readySeconds: 1 } };
+              stack.write("cluster.yaml", stringify(patched(description, bad)));
+              assert.match(errorsOf(await stack.up()), /demo-lin-0 to be Ready/);
+              stack.write("cluster.yaml", stringify(description));
+            },
+          });
+          it("has left no Lease", () => assert.deepEqual(leftovers(cluster), []));
+        },
+      );
+    }
+
+    slowInEngine.describe("with a stack that today's package has never updated", () => {
+      const deployment = useReleasedStack(release);
+
+      it("destroys it, though a disruption budget lets no pod go", async () => {
+        const { stack, cluster, cloud } = deployment;
+        stack.write("cluster.yaml", stringify(azureCluster({ ...linuxOnly, timeouts: { drainSeconds: 1 } })));
+        succeeded(await stack.up());
+        cluster.runPod("database", "demo-lin-0");
+        await cluster.setFaults({ guardedPods: ["database"] });
+        installPackage(stack, checkout);
+        succeeded(await stack.destroy());
+        assert.deepEqual(cloud.list(), []);
+      });
+    });
 
     it("has programs that compile against today's package", () => {
       const { config } = ts.readConfigFile(path.join(release.folder, "deploy/tsconfig.json"), ts.sys.readFile);

@@ -3,6 +3,8 @@ import { mergePatch } from "../../rig/cluster/objects";
 import { drain, uncordon } from "../../src/kube/drain";
 import { emptyCluster } from "./support";
 
+const budget = { status: 429, message: "Cannot evict pod as it would violate the pod's disruption budget." };
+
 describe("a drain", () => {
   let api, store, server, clock, namesOf, after;
   const address = { resource: "nodes", name: "a" };
@@ -48,14 +50,14 @@ describe("a drain", () => {
 
   it("waits for a disruption budget to let a pod go", async () => {
     pod("database");
-    onEviction(() => (clock.elapsedSeconds() < 200 ? 429 : undefined));
+    onEviction(() => (clock.elapsedSeconds() < 200 ? budget : undefined));
     await run();
     assert.deepEqual(namesOf("pods"), []);
   });
 
   it("times out with the name of a pod that its budget holds, and does not delete it", async () => {
     pod("database");
-    onEviction(() => 429);
+    onEviction(() => budget);
     await assert.rejects(
       run(),
       /after 300 s.* A disruption budget does not let the pod default\/database go.*timeouts\.drainSeconds/,
@@ -67,6 +69,29 @@ describe("a drain", () => {
     pod("web");
     onEviction(() => 500);
     await assert.rejects(run(), /The pod default\/web cannot be evicted: .* with 500/);
+  });
+
+  it("does not blame a budget for throttling, and keeps to the server's Retry-After", async () => {
+    pod("web");
+    onEviction(() => ({ status: 429, message: "Too many requests.", retryAfter: "120" }));
+    await assert.rejects(run(), /The pod default\/web cannot be evicted: .* Too many requests/);
+    assert.equal(evictions().length, 3);
+  });
+
+  it("fails at once when evictions are forbidden", async () => {
+    pod("web");
+    onEviction(() => 403);
+    await assert.rejects(run(), /The pod default\/web cannot be evicted: .* with 403/);
+    assert.deepEqual(evictions(), ["web"]);
+  });
+
+  it("waits for the pods of a namespace that is being deleted, though it forbids evictions", async () => {
+    pod("web");
+    const message = "unable to create new content in namespace default because it is being terminated";
+    onEviction(() => ({ status: 403, message }));
+    after(20, () => store.delete({ resource: "pods", namespace: "default", name: "web" }));
+    await run();
+    assert.ok(clock.elapsedSeconds() >= 20);
   });
 
   it("waits for a pod that is ending, without evicting it again", async () => {

@@ -3,7 +3,10 @@ import { once } from "node:events";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { createKey, createRequest, signRequest } from "../../rig/providers/certificates";
+import { FakeClock } from "../../rig/fake-clock";
+import { Api } from "../../src/kube/api";
 import { httpsTransport, openStream } from "../../src/kube/https";
+import { persist } from "../../src/kube/wait";
 
 async function identityOf(commonName, options) {
   const { privateKeyPem } = await createKey({ algorithm: "ECDSA", ecdsaCurve: "P256" });
@@ -25,6 +28,7 @@ describe("the HTTPS transport", () => {
     server = https.createServer(tls, async (request, response) => {
       if (request.url === "/silent") return;
       if (request.url === "/missing") return response.writeHead(404).end('{"message":"not found"}');
+      if (request.url === "/busy") return response.writeHead(429, { "Retry-After": "7" }).end();
       const user = request.socket.getPeerCertificate().subject?.CN;
       response.end(JSON.stringify({ user, headers: request.headers, body: await text(request) }));
     });
@@ -53,11 +57,29 @@ describe("the HTTPS transport", () => {
     assert.equal((await httpsTransport(admin).request("GET", "/missing")).status, 404);
   });
 
-  it("cannot reach a server that is silent, or that another authority signed", async () => {
+  it("passes Retry-After on", async () => {
+    await assert.rejects(new Api(httpsTransport(admin), {}).text("GET", "/busy"), {
+      status: 429,
+      retryAfterSeconds: 7,
+    });
+  });
+
+  it("cannot reach a server that is silent", async () => {
     const message = `Cannot reach ${access.server}: it did not answer in time.`;
     await assert.rejects(httpsTransport(admin, 0.05).request("GET", "/silent"), { message, status: undefined });
+  });
+
+  it("fails at once, with the cause, at a server that another authority signed", async () => {
     const stranger = { ...admin, caCertificate: (await newAuthority()).cert };
-    await assert.rejects(httpsTransport(stranger).request("GET", "/"), /Cannot reach .*certificate/);
+    const clock = new FakeClock();
+    const api = new Api(httpsTransport(stranger), { clock, log: () => undefined });
+    const cause = /^Error: https:\S+ does not have this cluster's certificate: \w+/;
+    await assert.rejects(
+      persist(api, "the API", () => api.text("GET", "/")),
+      cause,
+    );
+    assert.equal(clock.elapsedSeconds(), 0);
+    await assert.rejects(openStream(stranger, "/"), cause);
   });
 
   it("streams a body, but not a refusal", async () => {

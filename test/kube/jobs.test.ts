@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { runJob } from "../../src/kube/jobs";
+import { runJob, TaskUndone } from "../../src/kube/jobs";
 import { emptyCluster } from "./support";
 
 const task = { kind: "logs", command: ["run", "it"], data: { PASSWORD: "s3cret" } };
@@ -56,6 +56,33 @@ describe("a task's Job", () => {
     });
   }
 
+  it("leaves no Secret when admission refuses it, and says so at once", async () => {
+    const refusal = { status: 403, message: "The policy forbids privileged pods." };
+    server.intercept = ({ method, path }) => (method === "POST" && path.endsWith("/jobs") ? refusal : undefined);
+    const error = await run().catch((error) => error);
+    assert.match(error.message, /^The cluster refused the task "logs" on a\. .* forbids privileged pods/);
+    assert.ok(error instanceof TaskUndone && created("secrets"));
+    assert.deepEqual([leftovers(), api.clock.elapsedSeconds()], [[], 0]);
+  });
+
+  for (const [what, status, isUndone] of [
+    ["says that it rolled back", ended("Failed", "No. The node has its earlier settings again."), true],
+    ["fails without saying so", ended("Failed", "No."), false],
+    ["times out", { phase: "Running" }, false],
+  ]) {
+    it(`${isUndone ? "takes" : "does not take"} its node to be as before when the task ${what}`, async () => {
+      podGets(status);
+      await assert.rejects(run(), (error) => error instanceof TaskUndone === isUndone);
+    });
+  }
+
+  it("outlasts the 403 of an API server that its task has restarted", async () => {
+    after(2, () => (server.intercept = () => 403));
+    after(20, () => (server.intercept = undefined));
+    podGets(ended("Succeeded"), 25);
+    await run();
+  });
+
   it("suspects admission when it gets no pod", async () => {
     await assert.rejects(run(), /after 60 s of waiting for the task "logs" on a\. .* has no pod\. An admission policy/);
     assert.deepEqual(leftovers(), []);
@@ -69,7 +96,7 @@ describe("a task's Job", () => {
   it("replaces what an earlier run left, and does not take that run's result for its own", async () => {
     podGets(ended("Succeeded"));
     server.intercept = ({ method }) => (method === "DELETE" && namesOf("pods").length > 0 ? 503 : undefined);
-    await run();
+    await assert.rejects(run(), /waiting for the Job logs-\w+ to be deleted/);
     assert.equal(leftovers().length, 3);
     server.intercept = undefined;
     podGets(ended("Failed", "The second run."));

@@ -13,10 +13,12 @@ describe("a Node", () => {
     assert.match(whyNotReady(undefined), /not in the cluster/);
   });
 
-  it("can be excused a missing CNI, and nothing else", () => {
+  it("can be excused a missing CNI or cloud controller, and nothing else", () => {
     const excused = (message) =>
-      whyNotReady(nodeWith({ status: "False", message }), { withoutCni: true }) === undefined;
+      whyNotReady(nodeWith({ status: "False", message }), { withoutAddons: true }) === undefined;
     assert.deepEqual(["reason:NetworkPluginNotReady", "PLEG is not healthy"].map(excused), [true, false]);
+    const taints = [{ key: "node.cloudprovider.kubernetes.io/uninitialized" }];
+    assert.equal(whyNotReady(nodeWith({ status: "True" }, { taints }), { withoutAddons: true }), undefined);
   });
 
   it("has joined as a master only once kubeadm has labelled it", () => {

@@ -29,3 +29,79 @@ describe("a wait", () => {
     assert.equal(clock.elapsedSeconds(), 0);
   });
 });
+
+describe("a retry", () => {
+  /** Asks a server that answers like this. Gives the second of each request, and the error at the end. */
+  async function ask(answer, wait = {}, random?) {
+    const { api, clock, server } = emptyCluster();
+    if (random !== undefined) clock.random = () => random;
+    const times = [];
+    server.intercept = () => (times.push(clock.elapsedSeconds()), answer(clock.elapsedSeconds()));
+    const look = () => api.text("GET", "/readyz").then(() => undefined);
+    const error = await waitFor(api, { what: "the API", seconds: 120, ...wait }, look).catch((error) => error);
+    return { times, error };
+  }
+  const once = (refusal) => (second) => (second === 0 ? refusal : undefined);
+
+  for (const status of [408, 409, 410, 429, 500, 502, 503, 504]) {
+    it(`follows a ${status}`, async () => {
+      const { times, error } = await ask(once(status));
+      assert.deepEqual([times.length, error], [2, undefined]);
+    });
+  }
+
+  for (const status of [400, 401, 403, 404, 405, 413, 415, 422, 501]) {
+    it(`does not follow a ${status}, whose cause is given at once`, async () => {
+      const { times, error } = await ask(once({ status, message: "The cause." }));
+      assert.deepEqual(times, [0]);
+      assert.match(error.message, new RegExp(`with ${status}: The cause\\.$`));
+    });
+  }
+
+  it("follows a connection that is refused", async () => {
+    const { api, server, store, after } = emptyCluster();
+    server.serve(store).close();
+    after(30, () => server.serve(store));
+    assert.equal(await persist(api, "the API", () => api.text("GET", "/readyz")), "ok");
+  });
+
+  it("comes ever more slowly while the server answers with errors", async () => {
+    const { times, error } = await ask(() => 503, {}, 0.5);
+    assert.deepEqual(times.slice(0, 9), [0, 0.25, 0.75, 1.75, 3.75, 7.75, 15.75, 30.75, 45.75]);
+    assert.match(error.message, /^Gave up after 120 s .* with 503/);
+  });
+
+  it("is spread by chance, from half of its pause to one and a half", async () => {
+    const secondTry = async (random) => (await ask(once(503), {}, random)).times[1];
+    assert.deepEqual([await secondTry(0), await secondTry(1)], [0.125, 0.375]);
+  });
+
+  it("waits for as long as Retry-After says", async () => {
+    const { times } = await ask(once({ status: 429, retryAfter: "40" }));
+    assert.ok(times[1] >= 40 && times[1] < 41, String(times));
+  });
+
+  it("is not made when Retry-After is beyond the limit", async () => {
+    const { times, error } = await ask(once({ status: 429, retryAfter: "600" }));
+    assert.deepEqual(times, [0]);
+    assert.match(error.message, /^Gave up after 0 s .* with 429/);
+  });
+
+  it("comes after the usual pause when Retry-After is no number", async () => {
+    const { times } = await ask(once({ status: 503, retryAfter: "soon" }), {}, 0.5);
+    assert.deepEqual(times, [0, 0.25]);
+  });
+
+  it("follows a 403 for as long as the server may be starting, and no longer", async () => {
+    const wait = { startingSeconds: 30 };
+    assert.equal((await ask((second) => (second < 25 ? 403 : undefined), wait)).error, undefined);
+    const { times, error } = await ask(() => 403, wait);
+    assert.equal(error.status, 403);
+    assert.ok(times.at(-2) < 30 && times.at(-1) >= 30, String(times));
+  });
+
+  it("gives a server that starts again the same time again", async () => {
+    const answer = (second) => (second < 10 ? 403 : second < 60 ? 503 : second < 85 ? 403 : undefined);
+    assert.equal((await ask(answer, { startingSeconds: 30 })).error, undefined);
+  });
+});

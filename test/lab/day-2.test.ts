@@ -71,6 +71,32 @@ slow.describe("day 2", function () {
     await assertWhole([first, second, ...masters]);
   });
 
+  it("goes no further when a change that leaves a node NotReady is retried, and ends as it began after a revert", async () => {
+    const nodes = [first, second, ...masters];
+    const filesOf = (name) =>
+      sh(name, "sha256sum /etc/containerd/config.toml /etc/kubernetes/kubelet-{config.yaml,flags}");
+    const stateOf = (names, read) => Promise.all(names.map(read));
+    const others = nodes.filter((name) => name !== masters[0]);
+    const runtimeOf = (name) => sh(name, "pidof containerd");
+    const before = [await stateOf(nodes, filesOf), await stateOf(others, runtimeOf), vmIds()];
+    const withCni = (cni) => ({ containerd: { linux: { plugins: { "io.containerd.grpc.v1.cri": { cni } } } } });
+
+    cluster.edit({ ...withCni({ conf_dir: "/etc/cni/nowhere" }), timeouts: { readySeconds: 20 } });
+    for (const attempt of ["the change", "its retry"]) {
+      assert.match(
+        errorsOf(await cluster.up()),
+        /lab-master-0 to be Ready\. It is not: .*NetworkPluginNotReady/,
+        attempt,
+      );
+      assert.deepEqual([await cluster.readyNodes(), await outOfService()], [others, [masters[0], masters[0]]], attempt);
+    }
+
+    succeeded(await cluster.up({ ...withCni(null), timeouts: labSettings.timeouts }));
+    assert.deepEqual([await stateOf(nodes, filesOf), await stateOf(others, runtimeOf), vmIds()], before);
+    assert.deepEqual((await get("jobs,secrets -n hybrid-k8s")).items, []);
+    await assertWhole(nodes);
+  });
+
   it("rolls back settings that the kubelet refuses, and stops there with its reason", async () => {
     const started = await sh(second, "pidof kubelet");
     const errors = errorsOf(

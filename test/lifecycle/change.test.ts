@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { takeLeases } from "../../src/kube/leases";
 import { apiOf } from "../../src/lifecycle/context";
 import { prepareControlPlane } from "../../src/lifecycle/control-plane";
-import { updateMember } from "../../src/lifecycle/update";
+import { needsUpdate, updateMember } from "../../src/lifecycle/update";
 import { masters, nodeOf, pace, steps, TestCluster } from "./support";
 
 const setting = { kubelet: { config: { maxPods: 50 } } };
@@ -12,6 +11,8 @@ const changesIn = ({ tasks }) => tasks.filter(({ kind }) => kind === "change");
 describe("a change of an agent", () => {
   let cluster;
   beforeEach(async () => (cluster = await TestCluster.of(["master-0", "lin-0"])));
+  /** An agent may not pass its master. */
+  const upgradeMaster = () => cluster.patchNode("master-0", { status: { nodeInfo: { kubeletVersion: "v1.34.3" } } });
 
   it("applies a setting without a drain", async () => {
     cluster.runPod("web", "demo-lin-0");
@@ -20,6 +21,7 @@ describe("a change of an agent", () => {
   });
 
   it("drains for an upgrade, and runs its Job from the pause image that the node already has", async () => {
+    upgradeMaster();
     cluster.runPod("web", "demo-lin-0");
     await cluster.change("lin-0", upgrade);
     assert.equal(cluster.story, steps("lin-0", "out cordon evict change uncordon back"));
@@ -36,6 +38,7 @@ describe("a change of an agent", () => {
   });
 
   it("is not tried when the drain is blocked, and the node goes back into service", async () => {
+    upgradeMaster();
     cluster.runPod("database", "demo-lin-0");
     await cluster.setFaults({ guardedPods: ["database"] });
     await assert.rejects(cluster.change("lin-0", upgrade), /disruption budget/);
@@ -45,7 +48,7 @@ describe("a change of an agent", () => {
   it("fails with the node's reason when the node rolls it back", async () => {
     await cluster.setFaults({ changeFails: { "demo-lin-0": "The kubelet refused: invalid maxPods" } });
     await assert.rejects(cluster.change("lin-0", setting), {
-      message: "On demo-lin-0: The kubelet refused: invalid maxPods",
+      message: "On demo-lin-0: The kubelet refused: invalid maxPods The node has its earlier settings again.",
     });
     assert.deepEqual(cluster.leftovers, []);
   });
@@ -78,8 +81,9 @@ describe("a change of an agent", () => {
     const taint = (key) => ({ key, effect: "NoSchedule" });
     const marked = (key) =>
       cluster.member("lin-0", { pools: { lin: { labels: { [key]: "1" }, taints: [taint(key)] } } });
+    await updateMember(cluster.context, cluster.member("lin-0"), marked("old"));
     cluster.patchNode("lin-0", {
-      metadata: { labels: { old: "1", theirs: "1" } },
+      metadata: { labels: { theirs: "1" } },
       spec: { taints: ["old", "theirs"].map(taint) },
     });
     await updateMember(cluster.context, marked("old"), marked("new"));
@@ -94,9 +98,36 @@ describe("a change of an agent", () => {
     );
   });
 
+  it("leaves the node in service, and no Secret, when admission refuses its Job", async () => {
+    upgradeMaster();
+    cluster.api.intercept = ({ method, path }) => (method === "POST" && path.endsWith("/jobs") ? 403 : undefined);
+    await assert.rejects(cluster.change("lin-0", upgrade), /The cluster refused the task "change" on demo-lin-0/);
+    assert.deepEqual([cluster.story, cluster.leftovers], [steps("lin-0", "out cordon uncordon back"), []]);
+  });
+
+  it("runs no Job and takes no Lease when it alters no file on the node", async () => {
+    // The kubelet may not set this label, so only the Node gets it.
+    const edit = { pools: { lin: { labels: { "node-role.kubernetes.io/worker": "" } } } };
+    const hasLabel = () => "node-role.kubernetes.io/worker" in cluster.node("lin-0").metadata.labels;
+    await cluster.up("lin-0", edit);
+    assert.deepEqual([cluster.story, hasLabel()], ["", true]);
+    await updateMember(cluster.nextRun(), cluster.member("lin-0", edit), cluster.member("lin-0"));
+    assert.deepEqual([cluster.story, hasLabel()], ["", false]);
+  });
+
+  it("is none when a kubelet value only moves to another layer", async () => {
+    await cluster.change("lin-0", setting);
+    const [stored, moved] = [setting, { pools: { lin: setting } }].map((edit) => cluster.member("lin-0", edit));
+    assert.notDeepEqual(stored.node, moved.node);
+    assert.equal(await needsUpdate(cluster.nextRun(), stored, moved), false);
+    await updateMember(cluster.context, stored, moved);
+    assert.equal(cluster.story, "");
+  });
+
   it("sends the Windows password only when it has changed", async () => {
     const having = (windowsPassword, edit) => cluster.member("win-0", edit, { windowsPassword });
     await cluster.add(having("first"));
+    cluster.nextRun();
     await updateMember(cluster.context, having("first"), having("first", setting));
     await updateMember(cluster.context, having("first"), having("second"));
     assert.deepEqual(
@@ -125,8 +156,14 @@ describe("a change of the masters", () => {
     const edit = { ...upgrade, kubeProxy: { config: { mode: "nftables" } } };
     const api = apiOf(cluster.context, cluster.access);
     const updates = async () =>
-      (await prepareControlPlane(api, nodeOf("master-2", edit), nodeOf("master-2"), { apiHost: "192.0.2.5" }, true))
-        .updateKubeProxy;
+      (
+        await prepareControlPlane(
+          api,
+          nodeOf("master-2", edit),
+          { apiHost: "192.0.2.5" },
+          { upgrading: true, hasNewKubeProxy: true },
+        )
+      ).updateKubeProxy;
     const upgraded = (name) => cluster.patchNode(name, { status: { nodeInfo: { kubeletVersion: "v1.34.3" } } });
     upgraded("master-0");
     assert.equal(await updates(), false);
@@ -157,8 +194,6 @@ describe("a change of the masters", () => {
 describe("a rollout", () => {
   let cluster;
   const budget = { pace: { ...pace, timeBudgetSeconds: 60 } };
-  const takeOut = (name, pool) =>
-    takeLeases(apiOf(cluster.context, cluster.access), { name, pool }, { pool: 1, cluster: 9 }, 1);
   beforeEach(async () => (cluster = await TestCluster.of(["master-0", "lin-0", "lin-1"])));
 
   /** Changes both agents at once. Each task takes at least this long. */
@@ -180,7 +215,7 @@ describe("a rollout", () => {
   });
 
   it("counts another stack's node against the cluster's limit, and leaves its Leases alone", async () => {
-    await takeOut("other-0", "other");
+    await cluster.takeOut("other-0", "other");
     await changeBoth({ poolLimit: 2, pace: { ...pace, maxUnavailable: 2 } });
     assert.equal(cluster.story, `out other-0, ${inTurn}`);
   });
@@ -209,9 +244,21 @@ describe("a rollout", () => {
 
   it("finishes a node that a killed run left out of service, whatever the budget", async () => {
     await cluster.change("lin-0", setting, budget);
-    await takeOut("demo-lin-1", "lin");
+    await cluster.takeOut("demo-lin-1", "lin");
     await cluster.after(61);
     await cluster.change("lin-1", setting, budget);
     assert.deepEqual([cluster.story, cluster.leftovers], [inTurn, []]);
+  });
+
+  it("lists all Nodes once in a run, and not for each node that it compares, changes or adds", async () => {
+    const listsOfAll = () =>
+      cluster.api.calls.filter(({ path }) => path.startsWith("/api/v1/nodes?") && !path.includes("Selector"));
+    for (const name of ["master-0", "lin-0", "lin-1"]) await cluster.up(name);
+    assert.deepEqual([listsOfAll().length, cluster.writes], [1, []]);
+    await cluster.change("master-0", upgrade);
+    cluster.nextRun();
+    for (const name of ["lin-0", "lin-1"]) await cluster.up(name, upgrade);
+    await cluster.add(cluster.member("win-0", upgrade));
+    assert.deepEqual([changesIn(cluster).length, listsOfAll()], [2, []]);
   });
 });

@@ -1,12 +1,11 @@
 import assert from "node:assert/strict";
-import { takeLeases } from "../../src/kube/leases";
-import { checkClusterLedger } from "../../src/lifecycle/cluster-ledger";
-import { apiOf } from "../../src/lifecycle/context";
+import { checkClusterLedger, updateClusterLedger } from "../../src/lifecycle/cluster-ledger";
 import { removeMember } from "../../src/lifecycle/leave";
-import { recoverNodes } from "../../src/lifecycle/ledger-record";
-import { compareMember } from "../../src/lifecycle/update";
+import { hasLedgerChanged } from "../../src/lifecycle/ledger-record";
+import { approveReplacement, needsUpdate } from "../../src/lifecycle/update";
 import { linesOf, TestCluster } from "./support";
 
+const setting = { kubelet: { config: { maxPods: 50 } } };
 const nodes = { "master-0": { boot: "first" }, "lin-0": {} };
 
 describe("a cluster's Ledger", () => {
@@ -23,16 +22,25 @@ describe("a cluster's Ledger", () => {
     first = (await check(undefined, nodes, { run: "run-1" })).record;
   });
 
-  it("lets the first run found the cluster, and asks nothing of it", () => {
-    assert.deepEqual([first.founded, first.foundingRun, first.roster, cluster.api.calls], [false, "run-1", [], []]);
+  it("lets the first run found the cluster, and changes nothing in it", () => {
+    assert.deepEqual([first.founded, first.foundingRun, first.roster, cluster.writes], [false, "run-1", [], []]);
   });
 
-  it("lets a later run found it, and correct anything, while it has never answered", async () => {
-    const { record, problems } = await check(first, nodes, {
-      run: "run-2",
-      fixed: { "network.podCidr": "10.1.0.0/16" },
-    });
+  it("lets a later run found it, with another version or more nodes, while it has never answered", async () => {
+    const { record, problems } = await check(
+      first,
+      { ...nodes, "lin-1": {} },
+      { run: "run-2", kubernetesVersion: "1.34.0" },
+    );
     assert.deepEqual([record.founded, record.foundingRun, problems], [false, "run-2", []]);
+  });
+
+  it("refuses even then what could start a second cluster, since a first one may be running", async () => {
+    const way = "If the cluster never came up, run `pulumi destroy` first";
+    const refused = async (path, wanted, patch?) =>
+      assert.match(await refusalsOf(wanted, patch), new RegExp(`^${path}: .*${way}`));
+    await refused("network.podCidr", nodes, { fixed: { "network.podCidr": "10.1.0.0/16" } });
+    await refused("controlPlane.namePrefix", { "master2-0": {}, "lin-0": {} });
   });
 
   describe("of a cluster that runs", () => {
@@ -98,9 +106,8 @@ describe("a cluster's Ledger", () => {
         cluster.member("lin-0"),
         /demo-lin-0 is left as it is, because https:\S+ did not answer/,
       ];
-      const compare = (wanted) => compareMember(cluster.context, stored, wanted, { isRebuilt: false });
-      assert.equal(compare(stored), "none");
-      assert.throws(() => compare({ ...stored, windowsPassword: "new" }), refusal);
+      await assert.rejects(needsUpdate(cluster.context, stored, { ...stored, windowsPassword: "new" }), refusal);
+      await assert.rejects(approveReplacement(cluster.context, stored), refusal);
       await assert.rejects(removeMember(cluster.context, stored), refusal);
     });
 
@@ -117,15 +124,113 @@ describe("a cluster's Ledger", () => {
       assert.deepEqual([verdict.record.boots["demo-master-0"], verdict.record.foundingRun], ["first", "run-1"]);
     });
 
-    it("puts back its own nodes that a killed run left out of service, once they are Ready", async () => {
+    it("names its own nodes that are out of service, so that they go first, and releases no Lease itself", async () => {
       const { record } = await check(first);
-      for (const name of ["demo-lin-0", "other-0"])
-        await takeLeases(apiOf(cluster.context, cluster.access), { name, pool: name }, { pool: 1, cluster: 2 }, 1);
-      await cluster.setFaults({ neverReady: { "demo-lin-0": "PLEG is not healthy" } });
-      await recoverNodes(cluster.context, record, record);
-      await cluster.setFaults();
-      await recoverNodes(cluster.context, record, record);
-      assert.equal(cluster.story, "out lin-0, out other-0, ready lin-0, back lin-0");
+      await cluster.breakNode("lin-0", setting);
+      await cluster.takeOut("other-0", "other");
+      const next = (await check(record)).record;
+      assert.deepEqual([record.mending, next.mending, hasLedgerChanged(record, next)], [[], ["demo-lin-0"], true]);
+      await updateClusterLedger(cluster.context, record, next);
+      assert.deepEqual(cluster.outOfService, ["lin-0", "other-0"]);
+    });
+
+    it("says that an upgrade is under way only while a master is behind", async () => {
+      const isUpgrading = async () => (await check(first, nodes, { kubernetesVersion: "1.34.3" })).record.upgrading;
+      assert.equal(await isUpgrading(), true);
+      await cluster.change("master-0", { kubernetesVersion: "1.34.3" });
+      assert.equal(await isUpgrading(), false);
+    });
+
+    describe("after an upgrade that halted", () => {
+      const skip = { kubernetesVersion: "1.35.0" };
+      let halted;
+      beforeEach(async () => {
+        halted = (await check(first, nodes, { kubernetesVersion: "1.34.3" })).record;
+        await cluster.change("master-0", { kubernetesVersion: "1.34.3" });
+      });
+
+      for (const status of [429, 503]) {
+        it(`refuses to skip a minor version, though the API first answers ${status}`, async () => {
+          cluster.api.intercept = () => (cluster.api.calls.length === 1 ? status : undefined);
+          assert.match(linesOf(await check(halted, nodes, skip)), /Nodes run 1\.33\.4, and an upgrade cannot skip/);
+        });
+      }
+
+      for (const status of [403, 429]) {
+        it(`changes no version or machine while the API answers only ${status}, but lets other edits by`, async () => {
+          cluster.api.intercept = () => status;
+          const update = async (wanted, patch) => {
+            const { record } = await check(halted, wanted, { kubernetesVersion: "1.34.3", ...patch });
+            await updateClusterLedger(cluster.context, halted, record);
+          };
+          const refusal = new RegExp(`No machine or version is changed.* with ${status}`);
+          await assert.rejects(update(nodes, skip), refusal);
+          await assert.rejects(update({ ...nodes, "lin-0": { generation: "b" } }, {}), refusal);
+          await update(nodes, { settings: "second" });
+          assert.deepEqual(cluster.writes, []);
+        });
+      }
+
+      it("still accepts some version after an update that targeted a master with the one after it", async () => {
+        cluster.nextRun();
+        await cluster.change("master-0", skip).catch(() => undefined);
+        const refusals = [];
+        for (const kubernetesVersion of ["1.34.3", "1.35.0"])
+          refusals.push(linesOf(await check(halted, nodes, { kubernetesVersion })));
+        assert.ok(refusals.includes(""), refusals.join("\n"));
+      });
+    });
+
+    describe("after a run that was killed while a node joined", () => {
+      const more = { ...nodes, "lin-1": {} };
+      let stored, agent;
+      const joinUntil = (isLast) => cluster.killed(isLast, () => cluster.add(agent));
+      const hasRegistered = () => cluster.node("lin-1") !== undefined;
+      beforeEach(async () => {
+        stored = (await check(first, more)).record;
+        agent = cluster.member("lin-1");
+      });
+
+      it("refuses to remove or rebuild that node, which nothing would drain, until its join is finished", async () => {
+        await joinUntil(hasRegistered);
+        const edits = [nodes, { ...more, "lin-1": { generation: "b" } }];
+        for (const wanted of edits)
+          assert.match(
+            linesOf(await check(stored, wanted)),
+            /^pools\.lin: A run was cut short while demo-lin-1 joined/,
+          );
+        assert.equal(linesOf(await check(stored, more)), "");
+        await cluster.enter(agent);
+        assert.deepEqual(cluster.leftovers, []);
+        for (const wanted of edits) assert.equal(linesOf(await check(stored, wanted)), "");
+      });
+
+      it("lets one go that never registered, and deletes its token and its setup", async () => {
+        await cluster.setFaults({ neverJoins: ["demo-lin-1"] });
+        await joinUntil(() => cluster.leftovers.length === 2);
+        assert.deepEqual(cluster.leftovers, ["setup-demo-lin-1", "bootstrap-token-lin001"]);
+        const { record, problems } = await check(stored);
+        await updateClusterLedger(cluster.context, stored, record);
+        assert.deepEqual([problems, cluster.leftovers], [[], []]);
+      });
+    });
+
+    it("releases the Leases of a node that has gone and is no longer described, even if nothing else changes", async () => {
+      const wanted = { "master-0": {} };
+      const { record } = await check(first, wanted);
+      const isRelease = ({ method, path }) => method === "DELETE" && path.includes("/leases/");
+      await cluster.killed(isRelease, () => removeMember(cluster.context, cluster.member("lin-0")));
+      const next = (await check(record, wanted)).record;
+      assert.deepEqual([cluster.outOfService, hasLedgerChanged(record, next)], [["lin-0"], true]);
+      await updateClusterLedger(cluster.context, record, next);
+      assert.deepEqual([cluster.leftovers, (await check(next, wanted)).record.leaving], [[], []]);
+    });
+
+    it("has nothing to change in the run after a node was removed", async () => {
+      const wanted = { "master-0": { boot: "first" } };
+      const { record } = await check(first, wanted);
+      await removeMember(cluster.context, cluster.member("lin-0"));
+      assert.equal(hasLedgerChanged(record, (await check(record, wanted)).record), false);
     });
   });
 });

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { parse } from "yaml";
+import { checkClusterLedger } from "../../src/lifecycle/cluster-ledger";
 import { removeMember } from "../../src/lifecycle/leave";
+import { approveReplacement } from "../../src/lifecycle/update";
 import { masters, steps, TestCluster } from "./support";
 
 describe("a node's join", () => {
@@ -109,6 +111,19 @@ describe("a node's join", () => {
     assert.equal(cluster.story, steps("lin-0", "create-vm join ready after-join"));
   });
 
+  it("fails at once when the API forbids it", async () => {
+    cluster.api.intercept = () => 403;
+    await assert.rejects(cluster.add(agent), /with 403/);
+    assert.equal(cluster.api.calls.length, 1);
+  });
+
+  it("outlasts a 403 while the cluster is being founded, since the administrator gets its rights late", async () => {
+    cluster = new TestCluster();
+    await checkClusterLedger(cluster.context, undefined, cluster.ledgerInputs({ "master-0": {} }));
+    cluster.api.intercept = () => (cluster.clock.elapsedSeconds() < 60 ? 403 : undefined);
+    await cluster.add(cluster.member("master-0"));
+  });
+
   it("does not wait for a new node to be Ready", async () => {
     await cluster.setFaults({ neverReady: { "demo-lin-0": "It needs an add-on." } });
     await cluster.add(agent);
@@ -138,10 +153,7 @@ describe("a node's join", () => {
 
   it("keeps a replaced node out of service until its successor is Ready", async () => {
     await cluster.add(agent);
-    Object.assign(cluster.nextRun().memory.of(cluster.access), {
-      updating: true,
-      current: { pace: agent.pace, poolLimits: {}, nodes: new Set(["demo-lin-0"]) },
-    });
+    await approveReplacement(cluster.nextRun(), agent);
     await removeMember(cluster.context, agent);
     await cluster.setFaults({ neverReady: { "demo-lin-0": "It is starting." } });
     cluster.after(30, () => cluster.setFaults());

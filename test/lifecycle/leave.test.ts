@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { announce } from "../../src/lifecycle/ledger-record";
+import { checkClusterLedger, updateClusterLedger } from "../../src/lifecycle/cluster-ledger";
+import { announce, hasLedgerChanged } from "../../src/lifecycle/ledger-record";
 import { removeMember } from "../../src/lifecycle/leave";
-import { beginTeardown, isTeardown, markCompleted } from "../../src/lifecycle/teardown";
-import { apiOf } from "../../src/lifecycle/context";
 import { masters, steps, TestCluster } from "./support";
 
 /** Removes a node in an update whose description no longer has it. */
@@ -117,41 +116,73 @@ describe("a master's removal", () => {
   });
 });
 
-describe("the end of a cluster", () => {
-  let cluster, pool;
-  const isEnd = (access = cluster.access) => isTeardown(cluster.context, access);
-  const complete = () => markCompleted(apiOf(cluster.context, cluster.access));
-  beforeEach(async () => {
-    cluster = await TestCluster.of(["master-0"]);
-    pool = { ...cluster.access, nodePool: "more" };
+describe("a destroy that targets a node", () => {
+  it("drains it, and takes a master out of etcd but never the last one", async () => {
+    const cluster = await TestCluster.of(["master-0", "master-1"]);
+    const destroy = (name) => removeMember(cluster.nextDestroy(), cluster.member(name));
+    cluster.runPod("dns", "demo-master-1");
+    await destroy("master-1");
+    assert.equal(cluster.story, steps("master-1", "out check-etcd cordon evict remove-etcd-member delete-node back"));
+    await assert.rejects(destroy("master-0"), /demo-master-0 is the last master/);
   });
 
-  it("drains nothing, not even in the next run if a destroy was cut short", async () => {
-    await complete();
-    assert.equal(await isEnd(), false);
-    await beginTeardown(cluster.context, cluster.access);
-    await removeMember(cluster.context, cluster.member("master-0"));
-    assert.equal(cluster.story, "");
-    await removeMember(cluster.nextRun(), cluster.member("master-0"));
-    assert.equal(cluster.story, "");
-  });
-
-  it("can be that of a dead cluster", async () => {
-    await complete();
+  it("is refused while the API does not answer", async () => {
+    const cluster = await TestCluster.of(["master-0", "lin-0"]);
     await cluster.setFaults({ unreachable: true });
-    await beginTeardown(cluster.context, cluster.access);
-    assert.equal(await isEnd(), true);
+    await assert.rejects(removeMember(cluster.nextDestroy(), cluster.member("lin-0")), /Cannot reach/);
+  });
+});
+
+describe("a master that has left, but whose machine could not be deleted", () => {
+  const nodes = Object.fromEntries(masters.map((name) => [name, {}]));
+  let cluster, before;
+  const check = async (stored) =>
+    (await checkClusterLedger(cluster.nextRun(), stored, cluster.ledgerInputs(nodes))).record;
+  beforeEach(async () => {
+    cluster = new TestCluster();
+    cluster.installOwnCni();
+    const first = await check(undefined);
+    for (const name of masters) await cluster.add(cluster.member(name));
+    before = await check(first);
+    await remove(cluster, "master-2");
   });
 
-  it("can be that of a half-built cluster, but not in an update", async () => {
-    assert.equal(await isEnd(), true);
-    announce(cluster.context, cluster.access, cluster.ledgerInputs({}));
-    assert.equal(await isEnd(), false);
+  it("is rebuilt first when the edit is reverted, and only once", async () => {
+    const reverted = await check(before);
+    assert.deepEqual([before.rebuilds, Object.keys(reverted.rebuilds)], [{}, ["demo-master-2"]]);
+    assert.deepEqual([reverted.mending, hasLedgerChanged(before, reverted)], [["demo-master-2"], true]);
+    await cluster.add(cluster.member("master-2", {}, { machineId: "b" }));
+    assert.deepEqual([cluster.etcdMembers.size, cluster.leftovers], [3, []]);
+    const { rebuilds, mending } = await check(reverted);
+    assert.deepEqual([rebuilds, mending], [reverted.rebuilds, []]);
   });
 
-  it("is that of the node pools in its program, and of no other cluster's", async () => {
-    assert.equal(await isEnd(pool), false);
-    await beginTeardown(cluster.context, cluster.access);
-    assert.deepEqual([await isEnd(pool), await isEnd({ ...pool, caCertificate: "another" })], [true, false]);
+  it("is rebuilt again if its successor leaves too", async () => {
+    const reverted = await check(before);
+    await cluster.add(cluster.member("master-2", {}, { machineId: "b" }));
+    await remove(cluster, "master-2", { machineId: "b" });
+    assert.notDeepEqual((await check(reverted)).rebuilds, reverted.rebuilds);
+  });
+
+  it("is neither joined nor changed by a targeted update, which says how to go on", async () => {
+    const advice = /has left the cluster, and cannot join again\. `pulumi up` without --target rebuilds it/;
+    cluster.nextRun();
+    await assert.rejects(cluster.enter(cluster.member("master-2")), advice);
+    await assert.rejects(cluster.up("master-2"), advice);
+    assert.deepEqual(cluster.writes, []);
+  });
+
+  it("needs nothing more when its removal is tried again", async () => {
+    cluster.nextRun();
+    await remove(cluster, "master-2");
+    assert.equal(cluster.story, "");
+  });
+
+  it("is drained before it is rebuilt, if it has restarted and registered again", async () => {
+    cluster.patchNode("master-2", { spec: {}, status: {} });
+    cluster.runPod("web", "demo-master-2");
+    const reverted = await check(before);
+    await updateClusterLedger(cluster.context, before, reverted);
+    assert.match(cluster.story, /cordon master-2, evict master-2$/);
   });
 });

@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
-import { takeLeases } from "../../src/kube/leases";
 import { checkClusterLedger } from "../../src/lifecycle/cluster-ledger";
-import { apiOf } from "../../src/lifecycle/context";
-import { checkPoolLedger, cleanUpPool, requireFit } from "../../src/lifecycle/pool-ledger";
+import { checkPoolLedger, cleanUpPool, updatePoolLedger } from "../../src/lifecycle/pool-ledger";
 import { linesOf, TestCluster } from "./support";
 
 const assumptions = {
@@ -76,12 +74,12 @@ describe("a node pool's Ledger", () => {
     const { record, problems } = await check(undefined, { kubernetesVersion: "1.34.3" });
     assert.deepEqual(problems, []);
     await assert.rejects(
-      requireFit(cluster.context, undefined, record),
+      updatePoolLedger(cluster.context, undefined, record),
       /after 30 s.* reach the server of cluster\.kubeconfig/,
     );
     await cluster.setFaults();
     await assert.rejects(
-      requireFit(cluster.context, undefined, record),
+      updatePoolLedger(cluster.context, undefined, record),
       /A master runs 1\.33\.4, and no node may be ahead/,
     );
   });
@@ -95,12 +93,7 @@ describe("a node pool's Ledger", () => {
     const { record } = await check();
     await cluster.setFaults({ neverJoins: ["demo-lin-0"] });
     await assert.rejects(cluster.add(cluster.member("lin-0")));
-    await takeLeases(
-      apiOf(cluster.context, cluster.access),
-      { name: "demo-lin-0", pool: "lin" },
-      { pool: 1, cluster: 1 },
-      1,
-    );
+    await cluster.takeOut("demo-lin-0", "lin");
     assert.ok(cluster.namesOf("roles").includes("setup-demo-lin-0"));
     await cleanUpPool(cluster.context, record);
     assert.deepEqual(

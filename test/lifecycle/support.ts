@@ -1,7 +1,10 @@
+import assert from "node:assert/strict";
 import { MemoryCluster } from "../../rig/cluster/memory-cluster";
 import { mergePatch } from "../../rig/cluster/objects";
-import { finishJoin, join } from "../../src/lifecycle/join";
-import { updateMember } from "../../src/lifecycle/update";
+import { takeLeases } from "../../src/kube/leases";
+import { apiOf } from "../../src/lifecycle/context";
+import { join } from "../../src/lifecycle/join";
+import { needsUpdate, updateMember } from "../../src/lifecycle/update";
 import { planOf } from "../helpers/clusters";
 
 export const masters = ["master-0", "master-1", "master-2"];
@@ -17,7 +20,7 @@ export function nodeOf(name, edit = {}) {
 }
 
 export class TestCluster extends MemoryCluster {
-  context = this.newRun();
+  context = this.nextRun();
 
   /** A cluster that has these nodes and a CNI, at the start of a later run. */
   static async of(names, edit = {}) {
@@ -28,10 +31,17 @@ export class TestCluster extends MemoryCluster {
     return cluster;
   }
 
-  /** Begins another Pulumi command, and forgets what happened before it. */
-  nextRun(environment = {}) {
+  /** Begins a `pulumi destroy`, which has no program, and forgets what happened before it. */
+  nextDestroy(environment = {}) {
     for (const list of [this.history, this.tasks, this.api.calls]) list.length = 0;
     return (this.context = this.newRun(environment));
+  }
+
+  /** The same for a `pulumi up`, or for its preview. */
+  nextRun(environment = {}, { isPreview = false } = {}) {
+    const context = this.nextDestroy(environment);
+    context.memory.program = { isPreview };
+    return context;
   }
 
   member(name, edit = {}, more = {}) {
@@ -43,6 +53,7 @@ export class TestCluster extends MemoryCluster {
       access: this.access,
       pace,
       poolLimit: 1,
+      recorded: true,
       ...more,
     };
   }
@@ -53,13 +64,63 @@ export class TestCluster extends MemoryCluster {
     await this.enter(member);
   }
 
-  async enter(member) {
-    await finishJoin(this.context, member, await join(this.context, member));
+  enter(member) {
+    return join(this.context, member);
   }
 
   /** Takes a node from the first description to the edited one. */
   change(name, edit, more = {}) {
     return updateMember(this.context, this.member(name), this.member(name, edit, more));
+  }
+
+  /** Does as Pulumi would with a Member whose state has the first description: an update, but only if it differs. */
+  async up(name, edit = {}, more = {}) {
+    const [stored, wanted] = [this.member(name, {}, more), this.member(name, edit, more)];
+    if (await needsUpdate(this.context, stored, wanted)) await updateMember(this.context, stored, wanted);
+  }
+
+  /** Makes a change that leaves the node NotReady, and begins the next run. */
+  async breakNode(name, edit, message = "PLEG is not healthy") {
+    const neverReady = { [`demo-${name}`]: message };
+    await this.setFaults({ slowTasks: [`demo-${name}`] });
+    this.after(5, () => this.setFaults({ neverReady }));
+    await assert.rejects(this.change(name, edit), new RegExp(`waiting for demo-${name} to be Ready`));
+    this.nextRun();
+  }
+
+  /** Gives a node its Leases, as a run that was then killed. */
+  takeOut(name, pool) {
+    return takeLeases(apiOf(this.context, this.access), { name, pool }, { pool: 1, cluster: 9 }, 1);
+  }
+
+  /** Makes this a cluster of the first release, which kept no record of its nodes. */
+  forgetRecords() {
+    for (const name of this.namesOf("configmaps").filter((it) => it.startsWith("node-")))
+      this.objects.delete({ resource: "configmaps", namespace: "hybrid-k8s", name });
+  }
+
+  /** Runs `step`, whose requests never return from the first one that `isLast` picks. So it is when Pulumi is killed. */
+  killed(isLast, step) {
+    return new Promise((resolve, reject) => {
+      let isDead = false;
+      const request = (method, path, body) => {
+        isDead ||= isLast({ method, path });
+        return isDead ? new Promise(() => resolve(undefined)) : this.api.request(method, path, body);
+      };
+      this.context = { ...this.context, connect: () => ({ server: this.api.server, request }) };
+      step().then(() => reject(new Error("The step ended before it could be killed.")), reject);
+    });
+  }
+
+  /** The requests of this run that could have changed something. */
+  get writes() {
+    return this.api.calls.filter(({ method }) => method !== "GET");
+  }
+
+  /** The nodes that hold a Lease. */
+  get outOfService() {
+    const holders = this.objects.list({ resource: "leases" }).map(({ spec }) => spec.holderIdentity);
+    return [...new Set(holders)].map((name) => name.replace("demo-", ""));
   }
 
   /** What has happened in this run, as "verb node, verb node". */

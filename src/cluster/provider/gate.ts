@@ -2,6 +2,7 @@ import type { dynamic } from "@pulumi/pulumi";
 import type { Access } from "../../kube/api";
 import type { Context } from "../../lifecycle/context";
 import { awaitApi } from "../../lifecycle/gate";
+import { advised } from "./failures";
 
 export interface GateInputs {
   readonly access: Access;
@@ -15,7 +16,7 @@ export interface GateOutputs {
 /** Holds the kubeconfig back until the API answers: the Kubernetes provider tries only once. */
 export function gateProvider(context: Context): dynamic.ResourceProvider<GateInputs, GateOutputs> {
   async function open({ access, seconds }: GateInputs): Promise<GateOutputs> {
-    await awaitApi(context, access, seconds);
+    await advised(awaitApi(context, access, seconds));
     return { server: access.server };
   }
   return {

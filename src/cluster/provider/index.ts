@@ -1,6 +1,7 @@
 // The dynamic providers. They translate between Pulumi's calls and lifecycle/, which has the rules.
 import type { Context } from "../../lifecycle/context";
 import { gateProvider } from "./gate";
+import { guardProvider, runProvider } from "./guard";
 import { ledgerProvider, poolLedgerProvider } from "./ledger";
 import { memberProvider } from "./member";
 import { poolReadinessProvider, readinessProvider } from "./readiness";
@@ -8,11 +9,13 @@ import { poolReadinessProvider, readinessProvider } from "./readiness";
 /** The providers of one run, which share its context. */
 export const createProviders = (context: Context) => ({
   gate: gateProvider(context),
+  guard: guardProvider(context),
   ledger: ledgerProvider(context),
   member: memberProvider(context),
   poolLedger: poolLedgerProvider(context),
   poolReadiness: poolReadinessProvider(context),
   readiness: readinessProvider(context),
+  run: runProvider(context),
 });
 
 export type Providers = ReturnType<typeof createProviders>;

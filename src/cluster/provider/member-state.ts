@@ -1,7 +1,6 @@
 // A Member's inputs and state, as Pulumi carries them. State outlives a release, so its shape cannot change.
 import { brotliCompressSync, brotliDecompressSync } from "node:zlib";
-import type { Candidate } from "../../lifecycle/admit";
-import type { MemberSettings } from "../../lifecycle/member";
+import type { Candidate, MemberSettings } from "../../lifecycle/member";
 import type { StoredMember } from "../../lifecycle/update";
 import type { NodePlan } from "../../plan/types";
 
@@ -10,6 +9,7 @@ export interface MemberInputs extends Omit<Candidate, "node"> {
   readonly node: string;
   /** The machine's id in Pulumi. A preview knows it for a machine that stays, even when it does not know `machineId`. */
   readonly resourceId: string;
+  readonly __provider?: string;
 }
 
 /** The outputs. Pulumi stores the inputs too, but gives a diff and a delete only these. */
@@ -40,6 +40,7 @@ export function stateOf({
     pace,
     poolLimit,
     machineId,
+    recorded: true,
     ...(windowsPassword === undefined ? {} : { windowsPassword }),
     ...(accounts === undefined ? {} : { accounts }),
   };

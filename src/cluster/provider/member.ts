@@ -1,42 +1,59 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Context } from "../../lifecycle/context";
-import { finishJoin, join } from "../../lifecycle/join";
+import { join, Unfinished } from "../../lifecycle/join";
 import { removeMember } from "../../lifecycle/leave";
-import { compareMember, updateMember } from "../../lifecycle/update";
-import { messageOf } from "../../support/text";
+import { approveReplacement, needsUpdate, updateMember } from "../../lifecycle/update";
+import { advised, forUser } from "./failures";
 import { candidateOf, type MemberInputs, type MemberState, stateOf, storedMemberOf } from "./member-state";
 import { isKnown } from "./unknown";
 
-/** With this error Pulumi keeps the resource. It updates it on the next run, or deletes it if the node is given up. */
-function partialFailure(id: string, properties: MemberState, error: unknown): Error {
-  const message = messageOf(error);
-  return Object.assign(new Error(message), { id, properties, reasons: [message] });
+/** When the delete in a replacement fails, the engine never answers the program that asked for the new machine. */
+const HANGS = "With --continue-on-error, Pulumi now waits for ever: it is safe to interrupt it.";
+
+/** With these fields in its error, Pulumi keeps the resource. It updates it on the next run, or deletes it. */
+function asPartialFailure(inputs: MemberInputs, error: unknown): Error {
+  const failure = forUser(error);
+  const candidate = candidateOf(inputs);
+  // A refresh and a delete find their provider in the outputs, and Pulumi adds it only after a success.
+  const properties = { ...stateOf(candidate), unfinished: true, __provider: inputs.__provider };
+  return Object.assign(failure, { id: candidate.node.name, properties, reasons: [failure.message] });
 }
 
 /** A machine's membership of the cluster. */
 export const memberProvider = (context: Context): dynamic.ResourceProvider<MemberInputs, MemberState> => ({
-  diff(_id, state, inputs) {
+  check(_olds, inputs) {
+    const { node, machineId, access } = candidateOf(inputs);
+    if (isKnown(access)) (context.memory.of(access).machines ??= new Map()).set(node.name, machineId);
+    return Promise.resolve({ inputs });
+  },
+
+  async diff(_id, state, inputs) {
+    const stored = storedMemberOf(state);
     const isRebuilt = isKnown(inputs.machineId) ? state.machineId !== inputs.machineId : !isKnown(inputs.resourceId);
-    const action = compareMember(context, storedMemberOf(state), candidateOf(inputs), { isRebuilt });
-    const replaces = action === "replace" ? ["machineId"] : [];
-    return Promise.resolve({ changes: action !== "none", replaces, deleteBeforeReplace: true });
+    if (!isRebuilt) return { changes: await advised(needsUpdate(context, stored, candidateOf(inputs))) };
+    await advised(approveReplacement(context, stored));
+    return { changes: true, replaces: ["machineId"], deleteBeforeReplace: true };
   },
 
   async create(inputs) {
     const candidate = candidateOf(inputs);
-    const id = candidate.node.name;
-    const joined = await join(context, candidate);
-    await finishJoin(context, candidate, joined).catch((error: unknown) => {
-      throw partialFailure(id, { ...stateOf(candidate), unfinished: true }, error);
+    await join(context, candidate).catch((error: unknown) => {
+      throw error instanceof Unfinished ? asPartialFailure(inputs, error) : forUser(error);
     });
-    return { id, outs: stateOf(candidate) };
+    return { id: candidate.node.name, outs: stateOf(candidate) };
   },
 
   async update(_id, state, inputs) {
     const wanted = candidateOf(inputs);
-    await updateMember(context, storedMemberOf(state), wanted);
+    await advised(updateMember(context, storedMemberOf(state), wanted));
     return { outs: stateOf(wanted) };
   },
 
-  delete: (_id, state) => removeMember(context, storedMemberOf(state)),
+  async delete(_id, state) {
+    const stored = storedMemberOf(state);
+    await removeMember(context, stored).catch((error: unknown) => {
+      const isReplaced = context.memory.of(stored.access).replacing?.has(stored.node.name);
+      throw forUser(isReplaced ? `${forUser(error).message} ${HANGS}` : error);
+    });
+  },
 });

@@ -1,47 +1,58 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Context } from "../../lifecycle/context";
 import {
-  awaitNodes,
-  completeCluster,
-  hasExpiryMoved,
+  complete,
   mustWaitAgain,
+  nextExpiry,
   type ReadinessInputs,
+  isPartialDestroy,
+  PARTIAL_DESTROY,
 } from "../../lifecycle/readiness";
-import { beginTeardown } from "../../lifecycle/teardown";
+import type { Survey } from "../../lifecycle/survey";
+import { advised, forUser } from "./failures";
 import { isKnown } from "./unknown";
 
 export interface ReadinessOutputs extends ReadinessInputs {
   readonly certificateExpiry: string;
+  /** Absent in the state of the first release, whose Readiness is deleted in a teardown too. */
+  readonly skipsTeardown?: boolean;
 }
-
-const hasChanged = (olds: ReadinessInputs, news: ReadinessInputs) => mustWaitAgain(olds, news) || !isKnown(news);
 
 /** The last resource of a cluster to be created, and so the first to be deleted. */
 export function readinessProvider(context: Context): dynamic.ResourceProvider<ReadinessInputs, ReadinessOutputs> {
-  const complete = async (inputs: ReadinessInputs) => ({
-    ...inputs,
-    certificateExpiry: await completeCluster(context, inputs),
-  });
+  async function finish(inputs: ReadinessInputs): Promise<ReadinessOutputs> {
+    const survey = await advised(complete(context, inputs));
+    return { ...inputs, certificateExpiry: nextExpiry(survey, inputs.access), skipsTeardown: true };
+  }
   return {
-    diff: async (_id, olds, news) => ({
-      changes: hasChanged(olds, news) || (await hasExpiryMoved(context, news.access, olds.certificateExpiry)),
-    }),
-    create: async (inputs) => ({ id: "readiness", outs: await complete(inputs) }),
-    update: async (_id, _olds, news) => ({ outs: await complete(news) }),
-    delete: (_id, { access }) => beginTeardown(context, access),
+    check(_olds, inputs) {
+      if (isKnown(inputs.access)) context.memory.of(inputs.access).hasReadiness = true;
+      return Promise.resolve({ inputs });
+    },
+    async diff(_id, olds, news) {
+      const isOutdated = !olds.skipsTeardown && context.memory.program !== undefined;
+      const hasExpiryMoved = (survey: Survey) => nextExpiry(survey, news.access) !== olds.certificateExpiry;
+      return {
+        changes: isOutdated || !isKnown(news) || (await mustWaitAgain(context, olds, news, hasExpiryMoved)),
+      };
+    },
+    create: async (inputs) => ({ id: "readiness", outs: await finish(inputs) }),
+    update: async (_id, _olds, news) => ({ outs: await finish(news) }),
+    delete: (_id, { skipsTeardown, access }) =>
+      skipsTeardown && isPartialDestroy(context, access) ? Promise.reject(forUser(PARTIAL_DESTROY)) : Promise.resolve(),
   };
 }
 
-/** The same for a node pool, whose end is not the cluster's. */
+/** The same for a node pool, any part of which may be destroyed. */
 export const poolReadinessProvider = (
   context: Context,
 ): dynamic.ResourceProvider<ReadinessInputs, ReadinessInputs> => ({
-  diff: (_id, olds, news) => Promise.resolve({ changes: hasChanged(olds, news) }),
-  create: (inputs) => awaitNodes(context, inputs).then(() => ({ id: "readiness", outs: inputs })),
-  update: (_id, _olds, news) => awaitNodes(context, news).then(() => ({ outs: news })),
+  diff: async (_id, olds, news) => ({ changes: !isKnown(news) || (await mustWaitAgain(context, olds, news)) }),
+  create: (inputs) => advised(complete(context, inputs)).then(() => ({ id: "readiness", outs: inputs })),
+  update: (_id, _olds, news) => advised(complete(context, news)).then(() => ({ outs: news })),
   delete(_id, { access }) {
     // A destroy checks no Ledger, so this is where the Members' deletes get the latest credentials from.
-    context.memory.of(access).access = access;
+    context.memory.of(access).access ??= access;
     return Promise.resolve();
   },
 });

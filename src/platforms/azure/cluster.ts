@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { checkCluster } from "..";
 import { azure } from ".";
 import { createCluster } from "../../cluster";
+import { createChecks } from "../../cluster/checks";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import type { ClusterNode } from "../../cluster/outputs";
 import type { AzureClusterArgs } from "./description/args";
@@ -44,9 +45,11 @@ export class AzureCluster extends pulumi.ComponentResource {
     // Loaded only now, so that a program for another platform never loads Azure's SDK.
     // eslint-disable-next-line @typescript-eslint/no-require-imports
     const sdk = require("./resources/infrastructure") as typeof import("./resources/infrastructure");
-    const around = sdk.createSurroundings(name, spec, plan.nodes, this);
+    const inside = { parent: this };
+    const checks = createChecks(name, spec, plan.nodes, inside);
+    const around = sdk.createSurroundings(name, spec, plan.nodes, this, checks);
     const { scope } = around;
-    const cluster = createCluster(name, spec, plan.nodes, sdk.infrastructureOf(plan.nodes, around), { parent: this });
+    const cluster = createCluster(name, spec, plan.nodes, sdk.infrastructureOf(plan.nodes, around), inside, checks);
 
     this.kubeconfig = cluster.kubeconfig;
     this.oidcKubeconfig = cluster.oidcKubeconfig;

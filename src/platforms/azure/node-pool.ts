@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { createChecks } from "../../cluster/checks";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import { azure } from ".";
 import { checkNodePool } from "../../bootstrap/check-cluster";
@@ -21,8 +22,9 @@ export class AzureNodePool extends pulumi.ComponentResource {
     // Loaded only now, so that a program for another platform never loads Azure's SDK.
     // eslint-disable-next-line @typescript-eslint/no-require-imports
     const { poolBuilder } = require("./resources/pool-builder") as typeof import("./resources/pool-builder");
-    const builder = poolBuilder(name, spec, plan.nodes, this);
-    this.nodes = createNodePool(name, spec, plan.nodes, builder, { parent: this });
+    const checks = createChecks(name, spec, plan.nodes, { parent: this });
+    const builder = poolBuilder(name, spec, plan.nodes, this, checks);
+    this.nodes = createNodePool(name, spec, plan.nodes, builder, { parent: this }, checks);
     this.windowsPassword = builder.windowsPassword;
     this.registerOutputs({ nodes: this.nodes });
   }

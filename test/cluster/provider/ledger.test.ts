@@ -7,16 +7,18 @@ describe("a Ledger's provider", () => {
   let cluster, ledger, poolLedger, stored;
   const inputsOf = (patch = {}, master = {}) => cluster.ledgerInputs({ "master-0": master }, patch);
   beforeEach(async () => {
-    cluster = await TestCluster.of(["master-0"]);
-    ({ ledger, poolLedger } = createProviders(cluster.context));
+    cluster = new TestCluster();
+    ({ ledger } = createProviders(cluster.context));
     const { inputs } = await ledger.check({}, inputsOf());
+    await cluster.add(cluster.member("master-0"));
+    ({ ledger, poolLedger } = createProviders(cluster.nextRun()));
     stored = (await ledger.check((await ledger.create(inputs)).outs, inputsOf())).inputs;
   });
 
-  it("stores the fields that earlier releases did", () => {
+  it("stores the fields that earlier releases did, and those that order and rebuild nodes", () => {
     const fields =
       "access boots fixed founded foundingRun kubernetesVersion leaving nodes pace poolLimits roster settings";
-    assert.deepEqual(Object.keys(stored).sort(), fields.split(" "));
+    assert.deepEqual(Object.keys(stored).sort(), `${fields} isUntidy mending rebuilds upgrading`.split(" ").sort());
   });
 
   it("gives a refusal as a check failure that starts with its path", async () => {
@@ -54,6 +56,25 @@ describe("a Ledger's provider", () => {
       [await changes({ pace: { drainSeconds: 1 } }), await changes({ settings: "second" })],
       [false, true],
     );
+  });
+
+  it("refuses `--replace` of itself, since a new Ledger would take the cluster for unbuilt", async () => {
+    const { failures } = await createProviders(cluster.nextRun()).ledger.check({}, inputsOf());
+    assert.match(failures[0].reason, /This cluster exists.* Run `pulumi up` without --replace/);
+    assert.deepEqual(cluster.writes, []);
+  });
+
+  it("takes over the first release's record, and rebuilds no machine", async () => {
+    const later = ["isUntidy", "mending", "rebuilds", "upgrading"];
+    const old = Object.fromEntries(Object.entries(stored).filter(([key]) => !later.includes(key)));
+    cluster.forgetRecords();
+    const news = inputsOf({ guard: "demo", fixed: { masterKeys: "digest" } });
+    const { inputs, failures } = await ledger.check(old, news);
+    assert.deepEqual(
+      [failures, inputs.rebuilds, inputs.boots, inputs.foundingRun],
+      [[], {}, old.boots, old.foundingRun],
+    );
+    assert.equal((await ledger.diff("id", old, inputs)).changes, true);
   });
 
   it("checks a pool's fit again in its update, when what was unknown has a value", async () => {

@@ -2,13 +2,26 @@ import assert from "node:assert/strict";
 import { brotliDecompressSync } from "node:zlib";
 import { unknownValue } from "../../../rig/providers/provider";
 import { createProviders } from "../../../src/cluster/provider";
-import { nodeOf, pace, steps, TestCluster } from "../../lifecycle/support";
+import { stateOf } from "../../../src/cluster/provider/member-state";
+import { masters, nodeOf, pace, steps, TestCluster } from "../../lifecycle/support";
+
+const setting = { kubelet: { config: { maxPods: 50 } } };
+
+const memberInputs = ({ node, machineId, token, access, poolLimit }, more = {}) => ({
+  node: JSON.stringify(node),
+  machineId,
+  token,
+  access,
+  pace,
+  poolLimit,
+  resourceId: "vm-1",
+  ...more,
+});
 
 describe("a Member's provider", () => {
   let cluster, member;
   const inputsOf = (more = {}, edit = {}) => {
-    const { node, ...rest } = cluster.member("lin-0", edit);
-    return { ...rest, node: JSON.stringify(node), resourceId: "vm-1", ...more };
+    return memberInputs(cluster.member("lin-0", edit), more);
   };
   beforeEach(async () => {
     cluster = await TestCluster.of(["master-0"]);
@@ -29,6 +42,7 @@ describe("a Member's provider", () => {
       pace,
       poolLimit: 1,
       machineId: "lin-0-a",
+      recorded: true,
       windowsPassword: "kept",
     });
   });
@@ -37,12 +51,12 @@ describe("a Member's provider", () => {
     const { outs } = await member.create(inputsOf());
     const stepFor = async (more, edit) => {
       const { changes, replaces, deleteBeforeReplace } = await member.diff("id", outs, inputsOf(more, edit));
-      assert.ok(deleteBeforeReplace);
-      return changes ? (replaces.length > 0 ? "replace" : "update") : "same";
+      assert.ok(!replaces || deleteBeforeReplace);
+      return changes ? (replaces?.length > 0 ? "replace" : "update") : "same";
     };
     assert.equal(await stepFor({ poolLimit: 5, pace: {}, access: unknownValue }), "same");
     assert.equal(await stepFor({ machineId: unknownValue }), "same");
-    assert.equal(await stepFor({}, { kubelet: { config: { maxPods: 50 } } }), "update");
+    assert.equal(await stepFor({}, setting), "update");
     assert.equal(await stepFor({ accounts: unknownValue }), "update");
     assert.equal(await stepFor({ machineId: "b" }), "replace");
     assert.equal(await stepFor({ machineId: unknownValue, resourceId: unknownValue }), "replace");
@@ -59,17 +73,73 @@ describe("a Member's provider", () => {
     assert.deepEqual([id, reasons, properties.unfinished], ["demo-lin-0", [message], true]);
     cluster.api.intercept = undefined;
     const { outs } = await createProviders(cluster.nextRun()).member.update(id, properties, inputsOf());
-    assert.deepEqual({ ...outs, unfinished: true }, properties);
+    assert.deepEqual({ ...outs, unfinished: true, __provider: undefined }, properties);
     assert.ok(!("unfinished" in outs));
     assert.equal(cluster.node("lin-0").metadata.annotations["hybrid-k8s/machine"], "lin-0-a");
   });
 
-  it("drains in a run that has compared a Member, and carries nothing over to another run", async () => {
+  it("finds out in an update whether a node is as it should be, but previews without the cluster", async () => {
     const { outs } = await member.create(inputsOf());
-    await member.diff("id", outs, inputsOf());
-    await createProviders(cluster.nextRun()).member.delete("id", outs);
-    assert.equal(cluster.story, "");
-    await member.delete("id", outs);
-    assert.equal(cluster.story, steps("lin-0", "out cordon delete-node back"));
+    await cluster.setFaults({ unreachable: true });
+    const changes = async (isPreview) =>
+      (await createProviders(cluster.nextRun({}, { isPreview })).member.diff("id", outs, inputsOf())).changes;
+    assert.deepEqual([await changes(true), await changes(false)], [false, true]);
+  });
+
+  it("drains whenever it is deleted, in an update as in a targeted destroy", async () => {
+    for (const [machineId, begin] of [
+      ["a", () => cluster.nextRun()],
+      ["b", () => cluster.nextDestroy()],
+    ]) {
+      await cluster.start(nodeOf("lin-0"), inputsOf().token);
+      const { outs } = await member.create(inputsOf({ machineId }));
+      await createProviders(begin()).member.delete("id", outs);
+      assert.equal(cluster.story, steps("lin-0", "out cordon delete-node back"));
+    }
+  });
+
+  it("says how to go on after a failure, without a stack trace", async () => {
+    cluster.api.intercept = () => 403;
+    const message = /with 403: An injected fault\. Run the command again once that is mended/;
+    await assert.rejects(member.create(inputsOf()), { message, stack: "" });
+  });
+
+  it("refuses to replace the machine of a lone master, unless a destroy only asks what depends on it", async () => {
+    const master = cluster.member("master-0");
+    const diff = (context) =>
+      createProviders(context).member.diff("id", stateOf(master), memberInputs(master, { machineId: "b" }));
+    await assert.rejects(diff(cluster.nextRun()), /demo-master-0 is the last master/);
+    assert.deepEqual((await diff(cluster.nextDestroy())).replaces, ["machineId"]);
+  });
+});
+
+describe("`--replace` of a Member alone", () => {
+  let cluster;
+  beforeEach(async () => (cluster = await TestCluster.of([...masters, "lin-0"])));
+
+  /** Pulumi creates the new Member first, and then deletes the old one. */
+  async function replace(name, edit = {}) {
+    const { member } = createProviders(cluster.nextRun());
+    const { inputs } = await member.check({}, memberInputs(cluster.member(name, edit)));
+    await member.create(inputs);
+    await member.delete("id", stateOf(cluster.member(name)));
+  }
+
+  for (const name of ["lin-0", "master-1"]) {
+    it(`leaves ${name} in the cluster and in service`, async () => {
+      await replace(name);
+      assert.deepEqual([cluster.story, cluster.leftovers, cluster.etcdMembers.size], ["", [], 3]);
+    });
+  }
+
+  it("applies an edit that comes with it", async () => {
+    await replace("lin-0", setting);
+    assert.equal(cluster.story, steps("lin-0", "out change back"));
+  });
+
+  it("does not change a master while another is down", async () => {
+    await cluster.stop("demo-master-2");
+    await assert.rejects(replace("master-1", setting), /cannot spare demo-master-1/);
+    assert.deepEqual(cluster.tasks, []);
   });
 });

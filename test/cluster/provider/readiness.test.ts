@@ -40,10 +40,29 @@ describe("the providers of the Gate and of Readiness", () => {
     });
   }
 
-  it("do not take a node pool's end for its cluster's", async () => {
-    await providers.readiness.create(inputs);
-    await providers.poolReadiness.delete("id", { ...inputs, access: { ...cluster.access, nodePool: "more" } });
-    assert.ok(cluster.namesOf("configmaps").includes("completed"));
+  it("make Readiness wait again when a master has renewed its certificates", async () => {
+    const { outs } = await providers.readiness.create(inputs);
+    const annotations = { "hybrid-k8s/certificates-expire": "2029-03-04T23:00:00Z" };
+    cluster.patchNode("master-0", { metadata: { annotations } });
+    const { readiness } = createProviders(cluster.nextRun());
+    assert.equal((await readiness.diff("id", outs, inputs)).changes, true);
+    assert.equal((await readiness.update("id", outs, inputs)).outs.certificateExpiry, "2029-03-04");
+  });
+
+  it("refuse a destroy of a part of a cluster, but not of a node pool, nor a replacement of Readiness", async () => {
+    const { outs } = await providers.readiness.create(inputs);
+    await providers.readiness.check({}, inputs);
+    await providers.readiness.delete("id", outs);
+    const destroy = createProviders(cluster.nextDestroy());
+    await assert.rejects(destroy.readiness.delete("id", outs), /This would destroy a part of the cluster/);
+    await destroy.poolReadiness.delete("id", { ...inputs, access: { ...cluster.access, nodePool: "more" } });
+    assert.deepEqual(cluster.api.calls, []);
+  });
+
+  it("update a Readiness of the first release once, and until then let a destroy delete it", async () => {
+    const old = { ...inputs, certificateExpiry: (await providers.readiness.create(inputs)).outs.certificateExpiry };
+    assert.equal((await providers.readiness.diff("id", old, inputs)).changes, true);
+    await createProviders(cluster.nextDestroy()).readiness.delete("id", old);
   });
 
   it("give the rest of a node pool's destroy the latest credentials", async () => {

@@ -18,11 +18,11 @@ class MetalCluster extends pulumi.ComponentResource {
     super("test:index:MetalCluster", name);
     const [apiHost, opts] = [spec.metal.apiAddress, { parent: this }];
 
-    const createMachine = (node: NodePlan, { keys, facts, turn }: Boot): Machine => {
+    const createMachine = (node: NodePlan, { keys, facts, machineOptions }: Boot): Machine => {
       const known = pulumi.output({ facts, token: keys.joinToken(node.name), masterKeys: keys.forMasters });
       const files = pulumi.secret(known.apply((values) => bootFiles(metal.bootstrap, node, values, values)));
       const inputs = { ...metal.plan.machine(spec, node), files };
-      const vm = new Server("test:index:Server", node.name, inputs, { ...opts, dependsOn: turn(node) });
+      const vm = new Server("test:index:Server", node.name, inputs, { ...opts, ...machineOptions(node) });
       return { node, vm, booted: vm, instanceId: vm.id, facts: { addresses: [], vmId: vm.id, providerId: vm.id } };
     };
     const infrastructure = {

@@ -49,8 +49,15 @@ restart_kubelet() {
 }
 
 restart_changed() {
+  local restarted=false
+  if [[ -e $STATE/restart-containerd ]]; then restarted=true; fi
   start_containerd
-  if [[ -e $STATE/restart-kubelet ]]; then restart_kubelet; fi
+  if [[ -e $STATE/restart-kubelet ]]; then
+    restart_kubelet
+  elif $restarted; then
+    # The kubelet asks containerd every 5 s and reports every 10 s. Until then, the Node's Ready is about the old settings.
+    sleep 16
+  fi
 }
 
 # upgrade_control_plane apply|node|none. kubeadm rolls back a component that does not come up.

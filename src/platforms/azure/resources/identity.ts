@@ -35,14 +35,17 @@ function assign(name: string, identity: UserAssignedIdentity, grant: Grant, opts
     .apply((id) => `${id.split("/", 3).join("/")}/providers/Microsoft.Authorization/roleDefinitions/${role}`);
   // Naming the type spares Azure a look-up, which fails while a new identity is still spreading.
   const principal = { principalId: identity.principalId, principalType: "ServicePrincipal" };
-  return new RoleAssignment(name, { ...principal, roleDefinitionId, scope: on }, opts);
+  // The preview of a new tag does not know the principal, which stays. Only a new identity has another, and its id is unknown.
+  const inPreview = pulumi.runtime.isDryRun() ? { ignoreChanges: ["principalId"] } : {};
+  const options = { ...opts, ...inPreview, replacementTrigger: identity.id.apply((id) => id.toLowerCase()) };
+  return new RoleAssignment(name, { ...principal, roleDefinitionId, scope: on }, options);
 }
 
 /** The masters get only the roles that the add-ons in use need, and only on the cluster's own group and network. */
 export function createIdentities(scope: Scope, { addons, azure }: AzureClusterSpec, { subnetId }: Network): Identities {
-  const { name, cluster, placed, subscriptionId, opts } = scope;
+  const { name, cluster, placed, subscriptionId, early, opts } = scope;
   const create = (purpose: string) =>
-    new UserAssignedIdentity(`${name}-${purpose}`, { ...placed, resourceName: `${cluster}-${purpose}` }, opts);
+    new UserAssignedIdentity(`${name}-${purpose}`, { ...placed, resourceName: `${cluster}-${purpose}` }, early);
   const [controlPlane, agent] = [create("masters"), create("agents")];
 
   const within = pulumi.interpolate`/subscriptions/${subscriptionId}`;

@@ -2,6 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { createAddons } from "../../../addons";
 import type { Infrastructure } from "../../../cluster";
 import { windowsPassword } from "../../../cluster/inputs";
+import type { Checks } from "../../../cluster/checks";
 import type { NodePlan } from "../../../plan/types";
 import type { AzureClusterSpec } from "../description/schema";
 import { createAzureAddons } from "./addons";
@@ -24,8 +25,9 @@ export function createSurroundings(
   spec: AzureClusterSpec,
   nodes: readonly NodePlan[],
   parent: pulumi.Resource,
+  checks: Checks,
 ): ClusterSurroundings {
-  const scope = createScope(name, spec, nodes, parent);
+  const scope = createScope(name, spec, nodes, parent, checks);
   const network = createNetwork(scope, spec);
   return {
     scope,
@@ -34,7 +36,7 @@ export function createSurroundings(
     security: createSecurity(scope, spec, network),
     balancer: createApiBalancer(scope, spec.azure.apiAccess, network),
     identities: createIdentities(scope, spec, network),
-    windowsPassword: windowsPassword(name, spec.admin, scope.opts),
+    windowsPassword: windowsPassword(name, spec.admin, scope.early),
   };
 }
 

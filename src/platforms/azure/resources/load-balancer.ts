@@ -1,6 +1,7 @@
 import { LoadBalancer } from "@pulumi/azure-native/network/loadBalancer";
 import * as pulumi from "@pulumi/pulumi";
 import { API_PORT } from "../../../bootstrap/types";
+import { irreplaceable } from "../../../cluster/keys";
 import { ApiAccess } from "../description/args";
 import { createPublicAddress, type Network, required } from "./network";
 import type { Scope } from "./scope";
@@ -12,7 +13,8 @@ export interface ApiBalancer {
 
 export function createApiBalancer(scope: Scope, access: ApiAccess, { subnetId }: Network): ApiBalancer {
   const loadBalancerName = `${scope.cluster}-api`;
-  const publicAddress = access === ApiAccess.Public ? createPublicAddress(scope, "api") : undefined;
+  const publicAddress =
+    access === ApiAccess.Public ? createPublicAddress(scope, "api", irreplaceable(scope.early)) : undefined;
   const frontend = publicAddress
     ? { publicIPAddress: { id: publicAddress.id } }
     : { subnet: { id: subnetId }, privateIPAllocationMethod: "Dynamic" };
@@ -49,7 +51,8 @@ export function createApiBalancer(scope: Scope, access: ApiAccess, { subnetId }:
       ],
       loadBalancingRules: [rule],
     },
-    scope.opts,
+    // Without a public address, the balancer holds the API's.
+    publicAddress ? scope.opts : irreplaceable(scope.early),
   );
   const privateAddress = () => balancer.frontendIPConfigurations.apply((frontends) => frontends?.[0]?.privateIPAddress);
   return {

@@ -10,6 +10,7 @@ import { keyParameterName } from "../bootstrap/linux-data";
 import { toBase64 } from "../../../bootstrap/encoding";
 import { type ClusterFacts, type FoundingPermit, masterKeyNames } from "../../../bootstrap/types";
 import type { Boot, Machine, MachineBuilder } from "../../../cluster/infrastructure";
+import { afterPeers } from "../../../cluster/turns";
 import { bootSecret } from "../../../cluster/unknown";
 import { acrOf } from "../plan/acr";
 import { azureGroupOf, planAzureMachine } from "../plan/machine";
@@ -121,10 +122,9 @@ function createInterface(node: NodePlan, { scope, spec, attachmentsOf }: Surroun
     enableIPForwarding: ipForwarding,
     ipConfigurations: [configuration],
   };
-  return new NetworkInterface(`${scope.name}-${node.name}`, args, {
-    ...scope.opts,
-    dependsOn: rules,
-  });
+  // The rules wait for the Ledger too.
+  const opts = rules ? { ...scope.opts, dependsOn: rules } : scope.opts;
+  return new NetworkInterface(`${scope.name}-${node.name}`, args, opts);
 }
 
 function createVm(node: NodePlan, around: Surroundings, boot: Boot, availabilitySet?: AvailabilitySet): Vm {
@@ -148,14 +148,13 @@ function createVm(node: NodePlan, around: Surroundings, boot: Boot, availability
     },
     {
       ...scope.opts,
-      dependsOn: boot.turn(node),
+      ...boot.machineOptions(node),
       // Boot data changes with the package, and Azure refuses to change it on a VM. Ignoring only a nested path would
       // make a replacement boot with the old value.
       // `storageProfile` must never be ignored. A refresh stores the attached volumes there, and an update that sent
       // that list would detach those attached since. Azure keeps the disks when an update names none.
       ignoreChanges: ["osProfile"],
       replaceOnChanges: [`tags.${GENERATION_TAG}`],
-      deleteBeforeReplace: true,
     },
   );
   const address = nic.ipConfigurations.apply((all) =>
@@ -209,7 +208,12 @@ function createSetupCommand({ node, vm }: Vm, peers: readonly Vm[] | undefined, 
     },
     {
       ...scope.opts,
-      dependsOn: peers && boot.founding.apply((founding) => (founding ? peers.map((peer) => peer.vm) : [])),
+      dependsOn:
+        peers &&
+        afterPeers(
+          boot.founding,
+          peers.map((peer) => peer.vm),
+        ),
       ignoreChanges: ["source", "protectedParameters", ...clusterTags.map(tagPath)],
       // It runs on a new machine, and again with the current settings for as long as the node has not joined.
       replaceOnChanges: [MACHINE_TAG, ATTEMPT_TAG].map(tagPath),

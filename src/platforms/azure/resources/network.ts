@@ -25,7 +25,7 @@ export function reported(value: string | undefined, what: string): string {
 export const required = (value: pulumi.Output<string | undefined>, what: string): pulumi.Output<string> =>
   value.apply((known) => reported(known, what));
 
-export function createPublicAddress({ name, cluster, placed, opts }: Scope, purpose: string) {
+export function createPublicAddress({ name, cluster, placed }: Scope, purpose: string, opts: pulumi.ResourceOptions) {
   const { id, ipAddress } = new PublicIPAddress(
     `${name}-${purpose}`,
     {
@@ -41,13 +41,13 @@ export function createPublicAddress({ name, cluster, placed, opts }: Scope, purp
 }
 
 export function createNetwork(scope: Scope, { azure, network }: AzureClusterSpec): Network {
-  const { name, cluster, placed, opts } = scope;
+  const { name, cluster, placed, early: opts } = scope;
   if (azure.subnetId !== undefined) {
     const explain = (id: string) => (subnetIdPattern.test(id) ? undefined : "Give the subnet's whole resource id.");
     const natAddress = azure.outboundAddress === undefined ? undefined : pulumi.output(azure.outboundAddress);
     return { subnetId: checkLater(name, ["azure", "subnetId"], azure.subnetId, explain), natAddress };
   }
-  const outbound = createPublicAddress(scope, "nat");
+  const outbound = createPublicAddress(scope, "nat", opts);
   const gateway = new NatGateway(
     name,
     { ...placed, natGatewayName: cluster, sku: { name: "Standard" }, publicIpAddresses: [{ id: outbound.id }] },

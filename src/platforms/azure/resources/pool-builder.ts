@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { windowsPassword } from "../../../cluster/inputs";
 import type { MachineBuilder } from "../../../cluster/infrastructure";
+import type { Checks } from "../../../cluster/checks";
 import type { NodePlan } from "../../../plan/types";
 import type { AzureNodePoolSpec } from "../description/node-pool";
 import { machineBuilder } from "./machines";
@@ -13,14 +14,15 @@ export function poolBuilder(
   spec: AzureNodePoolSpec,
   nodes: readonly NodePlan[],
   parent: pulumi.Resource,
+  checks: Checks,
 ): MachineBuilder {
-  const scope = createScope(name, spec, nodes, parent);
+  const scope = createScope(name, spec, nodes, parent, checks);
   const { applicationSecurityGroupId, networkSecurityGroupId, agentIdentityId: identityId, ipForwarding } = spec.azure;
   const { subnetId } = createNetwork(scope, spec);
   return machineBuilder(nodes, {
     scope,
     spec,
     attachmentsOf: () => ({ subnetId, applicationSecurityGroupId, networkSecurityGroupId, identityId, ipForwarding }),
-    windowsPassword: windowsPassword(name, spec.admin, scope.opts),
+    windowsPassword: windowsPassword(name, spec.admin, scope.early),
   });
 }

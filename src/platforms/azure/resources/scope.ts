@@ -2,6 +2,9 @@ import { getClientConfigOutput } from "@pulumi/azure-native/authorization/getCli
 import { ResourceGroup } from "@pulumi/azure-native/resources/resourceGroup";
 import * as pulumi from "@pulumi/pulumi";
 import { claim, nameClaims } from "../../../cluster/claims";
+import type { Checks } from "../../../cluster/checks";
+import { irreplaceable } from "../../../cluster/keys";
+import { isNodePool } from "../../../description/node-pool/kind";
 import type { NodePlan } from "../../../plan/types";
 import type { AzureClusterSpec } from "../description/schema";
 import { OWN_TAG_PREFIX } from "../description/schema";
@@ -21,6 +24,9 @@ export interface Scope {
     readonly location: string;
     readonly tags: Readonly<Record<string, string>>;
   };
+  /** For the network, the API's address and the identities, which the Ledger needs. */
+  readonly early: pulumi.ResourceOptions;
+  /** For all else, which waits for the Ledger. */
   readonly opts: pulumi.ResourceOptions;
 }
 
@@ -29,14 +35,18 @@ export function createScope(
   spec: AzureClusterSpec,
   nodes: readonly NodePlan[],
   parent: pulumi.Resource,
+  checks: Checks,
 ): Scope {
   const { name: cluster, azure } = spec;
   const { location } = azure;
-  const opts = { parent, transformations: [withoutVersionAliases] };
+  const common = { parent, transformations: [withoutVersionAliases] };
+  const early = { ...common, dependsOn: checks.guarded };
+  // A node pool's Ledger does not depend on its group, and so would not be asked.
+  const ofGroup = isNodePool(spec) ? early : irreplaceable(early);
   const tags = { ...azure.tags, [`${OWN_TAG_PREFIX}Cluster`]: cluster };
   const { subscriptionId, tenantId } = getClientConfigOutput({ parent });
   // Pulumi adds a random suffix to a new group's name, so that two stacks of one description do not collide.
-  const given = azure.resourceGroupName ?? new ResourceGroup(name, { location, tags }, opts).name;
+  const given = azure.resourceGroupName ?? new ResourceGroup(name, { location, tags }, ofGroup).name;
   const group = pulumi.all([given, subscriptionId]).apply((id) => {
     claim(name, { id, kind: "resource group" }, nameClaims(spec, nodes));
     return id[0];
@@ -47,6 +57,7 @@ export function createScope(
     subscriptionId,
     tenantId,
     placed: { resourceGroupName: group, location, tags },
-    opts,
+    early,
+    opts: { ...common, dependsOn: checks.approved },
   };
 }

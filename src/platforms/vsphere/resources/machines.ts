@@ -3,6 +3,7 @@ import { isFirstMaster } from "../../../bootstrap";
 import { guestInfo } from "../bootstrap";
 import type { Boot, Machine } from "../../../cluster";
 import type { MachineFacts } from "../../../cluster/outputs";
+import { afterPeers } from "../../../cluster/turns";
 import { bootSecret } from "../../../cluster/unknown";
 import type { NodePlan } from "../../../plan/types";
 import { placementOfNode, planVSphereMachine } from "../plan/machine";
@@ -86,14 +87,14 @@ export const resourcePoolsOf = ({ spec, nodes }: Surroundings): string[] =>
 
 export function createMachines(around: Surroundings, boot: Boot): Machine[] {
   const siteOf = shareSites(around);
-  const create = (node: NodePlan, dependsOn: pulumi.Input<pulumi.Resource[]> = boot.turn(node)): Vm => {
+  const create = (node: NodePlan, awaited?: pulumi.Output<pulumi.Resource[]>): Vm => {
     const site = siteOf(node);
-    return { node, site, vm: createVm(node, site, around, boot, dependsOn) };
+    return { node, site, vm: createVm(node, site, around, boot, awaited) };
   };
   const others = around.nodes.filter((node) => !isFirstMaster(node)).map((node) => create(node));
   // The first master waits to see its peers, and must not run out of time while they are being cloned.
   const peers = others.filter(({ node }) => isMaster(node)).map(({ vm }) => vm);
-  const awaited = boot.founding.apply((founding) => (founding ? peers : []));
+  const awaited = afterPeers(boot.founding, peers);
   const vms = [...around.nodes.filter(isFirstMaster).map((node) => create(node, awaited)), ...others];
   createAntiAffinityRules(
     vms.filter(({ node }) => isMaster(node)),
@@ -167,10 +168,11 @@ function createVm(
   site: SiteSettings,
   around: Surroundings,
   boot: Boot,
-  dependsOn?: pulumi.Input<pulumi.Resource[]>,
+  awaited?: pulumi.Output<pulumi.Resource[]>,
 ): VirtualMachine {
   const { name, spec, opts } = around;
   const machine = planVSphereMachine(spec, node);
+  const options = boot.machineOptions(node);
   return new VirtualMachine(
     `${name}-${node.name}`,
     {
@@ -184,15 +186,15 @@ function createVm(
       extraConfigRebootRequired: false,
       // Only a leased address has to be waited for, in minutes. Windows restarts before it reports one.
       waitForGuestNetTimeout: node.address === undefined ? Math.ceil(spec.timeouts.joinSeconds / 60) : 0,
-      // This alone replaces a VM. Boot data arrives only at creation, so a node that never joined is built anew.
+      // Boot data arrives only at creation, so a node that never joined is built anew.
       replaceTrigger: boot.attempt(node).apply((attempt) => `${generationOf(spec, node)}/${attempt}`),
     },
     {
       ...opts,
-      dependsOn,
+      ...options,
+      dependsOn: awaited ? pulumi.all([options.dependsOn, awaited]).apply((both) => both.flat()) : options.dependsOn,
       ignoreChanges: [...createOnly, ...othersOwn, ...restarting],
       additionalSecretOutputs: ["extraConfig"],
-      deleteBeforeReplace: true,
     },
   );
 }

@@ -1,0 +1,54 @@
+// What the Ledgers of a cluster and of a node pool both check and do before any machine is touched.
+import type { Api } from "../kube/api";
+import { drain } from "../kube/drain";
+import { releaseLeases } from "../kube/leases";
+import type { Outline } from "../plan/changes";
+import type { Problem } from "../support/problems";
+import { groupPathIn, isUntracked, type LedgerRecord, ownNames } from "./ledger-record";
+import { removeLeftovers } from "./leftovers";
+import type { Survey } from "./survey";
+
+/** With those that a targeted update has built without telling the Ledger. */
+function builtNames(old: LedgerRecord | undefined, { records }: Survey): Set<string> {
+  const recorded = [...records].filter(([, { owner }]) => owner !== undefined && owner === old?.owner);
+  return new Set([...ownNames(old), ...recorded.map(([name]) => name)]);
+}
+
+/** Refuses the name of somebody else's Node, which a Member could mistake for its machine's predecessor, and delete. */
+function takenNames(old: LedgerRecord | undefined, news: Outline, survey: Survey): Problem[] {
+  const own = builtNames(old, survey);
+  const taken = Object.entries(news.nodes).find(([name]) => survey.nodes.has(name) && !own.has(name));
+  if (taken === undefined) return [];
+  const [name, node] = taken;
+  const message = `The cluster already has a node named ${name}, which this component did not build. Set another namePrefix.`;
+  return [{ path: [...groupPathIn(node), "namePrefix"], message }];
+}
+
+/** The nodes whose machines are about to be deleted. */
+const doomedNames = (old: LedgerRecord, news: Outline, survey: Survey) =>
+  [...builtNames(old, survey)].filter(
+    (name) => (survey.records.get(name)?.generation ?? old.nodes[name]?.generation) !== news.nodes[name]?.generation,
+  );
+
+/** Without a Member, nothing would drain such a node or take it out of etcd. */
+function untrackedNodes(old: LedgerRecord, news: Outline, survey: Survey): Problem[] {
+  const name = doomedNames(old, news, survey).find((doomed) => isUntracked(survey, doomed));
+  if (name === undefined) return [];
+  const node = old.nodes[name] ?? news.nodes[name];
+  const message = `A run was cut short while ${name} joined, so it could not be drained. Run \`pulumi up\` with that run's description first.`;
+  return [{ path: node ? groupPathIn(node) : ["pools"], message }];
+}
+
+export const nodeRefusals = (old: LedgerRecord | undefined, news: Outline, survey: Survey | undefined): Problem[] =>
+  survey ? [...takenNames(old, news, survey), ...(old ? untrackedNodes(old, news, survey) : [])] : [];
+
+/** Does for nodes what no Member will. */
+export async function prepareNodes(api: Api, old: LedgerRecord, news: LedgerRecord, survey: Survey): Promise<void> {
+  const dropped = ownNames(old).filter((name) => !(name in news.nodes));
+  await removeLeftovers(api, survey, [...new Set([...dropped, ...doomedNames(old, news, survey)])]);
+  // Pulumi deletes these last, so their Leases would hold up every other node for ever.
+  for (const name of dropped) if (survey.holders.has(name)) await releaseLeases(api, name);
+  // A machine that has left registers again if it restarts.
+  const isBack = (name: string) => survey.records.get(name)?.departure === "left" && survey.nodes.has(name);
+  for (const name of ownNames(old).filter(isBack)) await drain(api, name, news.pace.drainSeconds, { detach: true });
+}

@@ -1,0 +1,24 @@
+// The Jobs, Secrets and join tokens that a run leaves when it is killed, or loses the API.
+import { setupSecretOf } from "../bootstrap/types";
+import type { Api } from "../kube/api";
+import { jobNameOf, removeTask } from "../kube/jobs";
+import { persist } from "../kube/wait";
+import { withdrawToken } from "./admit";
+import type { Survey } from "./survey";
+
+/** Not the tasks of `logs` and `backup`, which somebody may be running now. */
+const OWN_TASKS = ["change", "after-join", "check-etcd", "remove-etcd-member"] as const;
+
+export const leftoversOf = ({ tasks }: Survey, node: string): string[] =>
+  [setupSecretOf(node).name, ...OWN_TASKS.map((kind) => jobNameOf(kind, node))].filter((name) => tasks.has(name));
+
+/** No step of this run may be working on these nodes. */
+export async function removeLeftovers(api: Api, survey: Survey, nodes: readonly string[]): Promise<void> {
+  for (const node of nodes) {
+    const { untracked, tokenId } = survey.records.get(node) ?? {};
+    await persist(api, `what an earlier run left of ${node} to be deleted`, async () => {
+      if (untracked && tokenId !== undefined) await withdrawToken(api, tokenId);
+      for (const name of leftoversOf(survey, node)) await removeTask(api, name);
+    });
+  }
+}

@@ -1,0 +1,107 @@
+// What the cluster remembers of each node, in a ConfigMap. This, and not Pulumi's state, says what a node needs: Pulumi
+// stores nothing of a step that failed or was killed. A Node's annotations would not do, since they go with the Node,
+// and its kubelet may write them.
+import type { TaintArgs } from "../description/args";
+import { type Api, hasStatus } from "../kube/api";
+import { ensureNamespace, NAMESPACE } from "../kube/namespace";
+import { persist } from "../kube/wait";
+import { runtimeOf } from "../plan/changes";
+import { withoutSources } from "../plan/member-plan";
+import { digestOf } from "../support/digest";
+import type { Candidate } from "./member";
+
+const CONFIG_MAPS = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
+const NODE = "hybrid-k8s/node";
+
+/** `settings` covers all but the password. A change to one of the last three needs a step of its own as well. */
+export type Aspect = "settings" | "password" | "runtime" | "etcd" | "kubeProxy";
+
+export interface NodeRecord {
+  /** The id of the machine that this is about. */
+  readonly machine: string;
+  /** That machine's generation. */
+  readonly generation?: string;
+  /** Which cluster or node pool built it. */
+  readonly owner?: string;
+  /** The public part of the node's join token. */
+  readonly tokenId?: string;
+  /** A digest of each thing that the node is known to run. It is taken out before a change, and put in once the node is Ready. */
+  readonly applied: Readonly<Partial<Record<Aspect, string>>>;
+  /** The keys of the labels, and the taints, that we may have put on its Node. */
+  readonly labels: readonly string[];
+  readonly taints: readonly Pick<TaintArgs, "key" | "effect">[];
+  /** It was waiting for an add-on when its change began, and so cannot be expected to be Ready after it. */
+  readonly beforeAddons?: boolean;
+  /** Its join has begun, and Pulumi may have no Member for it. Its machine would then be deleted without a drain. */
+  readonly untracked?: boolean;
+  /** The machine has begun or finished leaving the cluster, and cannot join again. */
+  readonly departure?: "leaving" | "left";
+}
+
+interface ConfigMap {
+  readonly metadata: { readonly labels: Readonly<Record<typeof NODE, string>> };
+  readonly data: { readonly record: string };
+}
+
+const recordIn = ({ data }: ConfigMap) => JSON.parse(data.record) as NodeRecord;
+
+export const tokenIdOf = (token: string): string => token.split(".")[0] ?? "";
+
+/** The record of a node that runs these settings. The token is mixed in, so that no digest helps to guess a password. */
+export function recordOf({
+  node,
+  machineId,
+  token,
+  owner,
+  generation,
+  accounts,
+  windowsPassword,
+}: Candidate): NodeRecord {
+  return {
+    machine: machineId,
+    generation,
+    owner,
+    tokenId: tokenIdOf(token),
+    applied: {
+      settings: digestOf([token, withoutSources(node), accounts]),
+      password: digestOf([token, windowsPassword]),
+      runtime: runtimeOf(node) ?? "any",
+      etcd: node.controlPlane?.etcdImageTag ?? "",
+      kubeProxy: digestOf([node.controlPlane?.kubeProxy]),
+    },
+    labels: Object.keys(node.labels).sort(),
+    taints: node.taints.map(({ key, effect }) => ({ key, effect })),
+  };
+}
+
+/** For a node that may run anything, since it was set up or changed by a run that did not finish. */
+export const withUnknownSettings = (record: NodeRecord): NodeRecord => ({
+  ...record,
+  applied: { ...record.applied, settings: undefined, password: undefined },
+});
+
+/** The node has finished every change that it has begun. */
+export const isSettled = ({ applied, departure }: NodeRecord): boolean =>
+  applied.settings !== undefined && applied.password !== undefined && departure === undefined;
+
+export const readRecord = (api: Api, node: string): Promise<NodeRecord | undefined> =>
+  persist(api, `the record of ${node}`, async () => {
+    const found = await api.find<ConfigMap>(`${CONFIG_MAPS}/node-${node}`);
+    return found && recordIn(found);
+  });
+
+export const writeRecord = (api: Api, node: string, record: NodeRecord): Promise<void> =>
+  persist(api, `the record of ${node} to be stored`, async () => {
+    const metadata = { name: `node-${node}`, labels: { [NODE]: node } };
+    const object = { metadata, data: { record: JSON.stringify(record) } };
+    await api.text("PUT", `${CONFIG_MAPS}/${metadata.name}`, object).catch(async (error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+      await ensureNamespace(api);
+      await api.put(CONFIG_MAPS, object);
+    });
+  });
+
+export async function listRecords(api: Api): Promise<Map<string, NodeRecord>> {
+  const all = await api.list<ConfigMap>(CONFIG_MAPS, { labelSelector: NODE });
+  return new Map(all.map((found) => [found.metadata.labels[NODE], recordIn(found)]));
+}

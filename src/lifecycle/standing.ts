@@ -1,0 +1,41 @@
+// How the nodes stand at the start of a run. The order of their turns follows from that.
+import { hasJoined, versionOf, whyNotReady } from "../kube/nodes";
+import type { Outline } from "../plan/changes";
+import type { Standing } from "../plan/turns";
+import { compareVersions } from "../support/versions";
+import { isSettled } from "./node-record";
+import type { Survey } from "./survey";
+
+/** The nodes that earlier runs left out of service, and then the masters that are down or have left. */
+function mendingIn(survey: Survey, nodes: Outline["nodes"]): string[] {
+  const names = Object.keys(nodes);
+  const isUnfinished = (name: string) => {
+    const record = survey.records.get(name);
+    return record !== undefined && !isSettled(record) && survey.nodes.has(name);
+  };
+  const isDown = (name: string) =>
+    nodes[name]?.isMaster === true &&
+    (survey.nodes.has(name) || survey.records.has(name)) &&
+    whyNotReady(survey.nodes.get(name), { withoutAddons: true }) !== undefined;
+  const holders = names.filter((name) => survey.holders.has(name));
+  return [...new Set([...holders, ...names.filter(isDown), ...names.filter(isUnfinished)])];
+}
+
+/** Without a survey, the nodes of the last outline of a `founded` cluster are taken to have joined. */
+export function standingOf(founded: Outline | undefined, news: Outline, survey: Survey | undefined): Standing {
+  const entries = Object.entries(news.nodes);
+  if (survey === undefined) {
+    const roster = Object.keys(news.nodes).filter((name) => founded?.nodes[name] !== undefined);
+    return { roster, mending: [], upgrading: false };
+  }
+  const joined = entries.filter(([name, { isMaster }]) => hasJoined(survey.nodes.get(name), isMaster));
+  const isBehind = (name: string) => {
+    const live = survey.nodes.get(name);
+    return live !== undefined && compareVersions(versionOf(live), news.kubernetesVersion) < 0;
+  };
+  return {
+    roster: joined.map(([name]) => name),
+    mending: mendingIn(survey, news.nodes),
+    upgrading: joined.some(([name, { isMaster }]) => isMaster && isBehind(name)),
+  };
+}

@@ -1,0 +1,68 @@
+// One look at all that the lifecycle needs to know of a cluster. It takes a few requests, however many nodes there are.
+import { type Access, type Api, ApiError } from "../kube/api";
+import { listTasks } from "../kube/jobs";
+import { leaseHolders } from "../kube/leases";
+import { type KubeNode, NODES, versionOf, whyNotReady } from "../kube/nodes";
+import { persist } from "../kube/wait";
+import { messageOf } from "../support/text";
+import { type Context, probeOf } from "./context";
+import { type KubeadmRecord, readKubeadmRecord } from "./control-plane";
+import { readFounding } from "./founding";
+import { listRecords, type NodeRecord } from "./node-record";
+import type { Founding } from "./run";
+
+export interface Survey extends KubeadmRecord {
+  readonly nodes: ReadonlyMap<string, KubeNode>;
+  readonly records: ReadonlyMap<string, NodeRecord>;
+  /** The nodes that hold a Lease. */
+  readonly holders: ReadonlySet<string>;
+  /** The names of our Jobs and Secrets. */
+  readonly tasks: ReadonlySet<string>;
+  readonly founding?: Founding;
+}
+
+export async function readSurvey(api: Api): Promise<Survey> {
+  const [nodes, kubeadm, founding, records, holders, tasks] = await Promise.all([
+    api.list<KubeNode>(NODES),
+    readKubeadmRecord(api),
+    readFounding(api),
+    listRecords(api),
+    leaseHolders(api),
+    listTasks(api),
+  ]);
+  const byName = new Map(nodes.map((node) => [node.metadata.name, node]));
+  return { ...kubeadm, nodes: byName, founding, records, holders, tasks };
+}
+
+const BUSY_SECONDS = 15;
+
+/** A quick look. It waits a little for a server that is busy, and not at all for one that gives no answer. */
+export async function glance<T>(context: Context, access: Access, look: (api: Api) => Promise<T>): Promise<T> {
+  const api = probeOf(context, access);
+  const once = () =>
+    look(api).catch((error: unknown) => {
+      throw error instanceof ApiError && error.status === undefined ? new Error(messageOf(error)) : error;
+    });
+  return persist(api, "the API server", once, BUSY_SECONDS);
+}
+
+/**
+ * The cluster as this run first saw it, or undefined when that could not be told. It says which resources need a step.
+ * Each step then looks for itself.
+ */
+export function firstSurvey(context: Context, access: Access): Promise<Survey | undefined> {
+  return (context.memory.of(access).survey ??= glance(context, access, readSurvey).catch(() => undefined));
+}
+
+/** No node at all was Ready when the run began, so the add-ons that make them so have yet to be installed. */
+export async function lacksAddons(context: Context, access: Access): Promise<boolean> {
+  const nodes = [...((await firstSurvey(context, access))?.nodes.values() ?? [])];
+  return nodes.length > 0 && nodes.every((node) => whyNotReady(node) !== undefined);
+}
+
+/** The kubelet versions of those of these nodes that are in the cluster. */
+export const versionsOf = ({ nodes }: Survey, names: readonly string[]): string[] =>
+  names
+    .flatMap((name) => nodes.get(name) ?? [])
+    .map(versionOf)
+    .filter(Boolean);
