@@ -27,10 +27,13 @@ function executableIn(folder: string, program: string): string | undefined {
   }
 }
 
-export function onPath(program: string): string | undefined {
+/** Every program of this name on PATH, in the order in which a shell tries them. */
+export function allOnPath(program: string): string[] {
   const folders = (process.env.PATH ?? "").split(path.delimiter).filter(Boolean);
-  return folders.map((folder) => executableIn(path.resolve(folder), program)).find(Boolean);
+  return [...new Set(folders.flatMap((folder) => executableIn(path.resolve(folder), program) ?? []))];
 }
+
+export const onPath = (program: string): string | undefined => allOnPath(program)[0];
 
 export const cached = (source: Source, program: string) =>
   executableIn(path.join(cacheFolder(), source.id, "bin"), program);

@@ -1,15 +1,21 @@
 // Finds the real programs that the tests and the demo run, and installs them for this user when they are missing.
+import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { lte, SemVer } from "semver";
+import { gte, lte, SemVer, valid } from "semver";
 import { fromGo, goToolNames, quickBuild } from "./go-tools";
-import { cached, install, onPath, run, type Source } from "./tool-cache";
+import { allOnPath, cached, install, onPath, run, type Source } from "./tool-cache";
 
 const kubernetesVersion = "1.34.3";
-/** The oldest CLI that the README allows, and the newest that the tests have run on. */
+/**
+ * The oldest CLI that the package accepts, and the newest that the tests have run on. A test ties the first to
+ * `OLDEST_PULUMI`, whose module would load Pulumi's SDK.
+ */
 export const pulumiVersions = { oldest: "3.248.0", newest: "3.277.0" };
 const pulumiVersion = pulumiVersions.oldest;
+/** The newest CLI that conda-forge has. It serves only to test that the package refuses it. */
+const refusedPulumi = "3.125.0";
 
 const condaPackages: Record<string, { name: string; version?: string }> = {
   kubeadm: { name: "kubernetes-server", version: kubernetesVersion },
@@ -49,6 +55,29 @@ function fromConda(name: string, version?: string): Source {
   };
 }
 
+/** Undefined when the program does not say. */
+function versionOfPulumi(cli: string): string | undefined {
+  const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
+  const { status, stdout } = spawnSync(cli, ["version"], { env, encoding: "utf8", timeout: 60_000 });
+  return (status === 0 && valid(stdout.trim())) || undefined;
+}
+
+/** Each CLI is asked once, and so named once. */
+const verdicts = new Map<string, boolean>();
+
+function isCurrentPulumi(cli: string): boolean {
+  if (!verdicts.has(cli)) {
+    const version = versionOfPulumi(cli);
+    const isCurrent = version !== undefined && gte(version, pulumiVersion);
+    const fault = version === undefined ? "does not tell its version" : `is Pulumi ${version}`;
+    if (!isCurrent) console.error(`Passing over ${cli}: it ${fault}, and this needs ${pulumiVersion} or later.`);
+    verdicts.set(cli, isCurrent);
+  }
+  return verdicts.get(cli)!;
+}
+
+const pulumiOnPath = () => allOnPath("pulumi").find(isCurrentPulumi);
+
 const pulumiModules = "github.com/pulumi/pulumi";
 const pulumiTool = `${pulumiModules}/pkg/v3/cmd/pulumi`;
 
@@ -87,7 +116,7 @@ const yamlHostFromGo: Source = {
 };
 
 async function findYamlHost(): Promise<string> {
-  const cli = onPath("pulumi");
+  const cli = pulumiOnPath();
   const beside = cli && path.join(path.dirname(fs.realpathSync(cli)), yamlHost.program);
   return beside && fs.existsSync(beside) ? beside : obtain(yamlHost.program, [yamlHostFromGo]);
 }
@@ -101,9 +130,6 @@ const pulumiFromInstaller: Source = {
     await PulumiCommand.install({ root, version: new SemVer(pulumiVersion) });
   },
 };
-
-/** Old (it corrupts state when a failed replacement resumes), but it installs in seconds. */
-const pulumiFromConda = fromConda("pulumi-core", "3.125.0");
 
 const kubernetesProvider = "pulumi-resource-kubernetes";
 
@@ -146,17 +172,21 @@ async function obtain(program: string, sources: Source[]): Promise<string> {
   throw new ToolUnavailable(`${program}, which could not be installed (${failures.join("; ")})`);
 }
 
-/** CI waits for a current engine. People, and the demo everywhere, get whichever is quickest to have. */
+/**
+ * A CLI that the package accepts, from PATH if one is there. Otherwise CI builds it with Go. People, and the demo
+ * everywhere, get whichever is quickest to have.
+ */
 export async function findPulumi({ quickest = !process.env.CI } = {}): Promise<string> {
-  const bestFirst = quickest ? [pulumiFromInstaller, pulumiFromGo, pulumiFromConda] : [];
-  const present = onPath("pulumi") ?? bestFirst.map((source) => cached(source, "pulumi")).find(Boolean);
-  return present ?? obtain("pulumi", quickest ? [pulumiFromConda, pulumiFromInstaller, pulumiFromGo] : [pulumiFromGo]);
+  const sources = quickest ? [pulumiFromInstaller, pulumiFromGo] : [pulumiFromGo];
+  const present = pulumiOnPath() ?? sources.map((source) => cached(source, "pulumi")).find(Boolean);
+  return present ?? obtain("pulumi", sources);
 }
 
 /** The path of a program, named as `kubelet` or `kubelet@1.33.4`. Only Pulumi is taken from PATH: versions matter. */
 export async function findTool(name: string): Promise<string> {
   if (name === "pulumi") return findPulumi();
   if (name === `pulumi@${pulumiVersion}`) return obtain("pulumi", [pulumiFromGo]);
+  if (name === `pulumi@${refusedPulumi}`) return obtain("pulumi", [fromConda("pulumi-core", refusedPulumi)]);
   if (name === yamlHost.program) return findYamlHost();
   if (name === kubernetesProvider) return obtain(name, [kubernetesProviderFromGo()]);
   const [, program = "", version] = /^([\w.-]+)(?:@(\d+\.\d+\.\d+))?$/.exec(name) ?? [];

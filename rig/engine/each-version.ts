@@ -1,6 +1,7 @@
 // `npm run test:engine [-- [--pulumi=VERSION] MOCHA ARGUMENTS]`. Runs the engine's tests on each Pulumi CLI in turn.
 import { spawnSync } from "node:child_process";
 import path from "node:path";
+import { lt } from "semver";
 import { mochaArguments } from "../suites";
 import { findTool, pulumiVersions } from "../tools";
 
@@ -14,7 +15,9 @@ async function main(given: string[]): Promise<number> {
   const rest = given.filter((word) => !word.startsWith(option));
   const outcomes = new Map<string, boolean>();
   for (const version of chosen.length > 0 ? chosen : Object.values(pulumiVersions)) {
-    // The tests take Pulumi from PATH.
+    // The tests take Pulumi from PATH, and would pass over one that is too old.
+    if (lt(version, pulumiVersions.oldest))
+      throw new Error(`The package needs Pulumi ${pulumiVersions.oldest} or later.`);
     const PATH = path.dirname(await findTool(`pulumi@${version}`)) + path.delimiter + process.env.PATH;
     console.log(`\n== Pulumi ${version}`);
     const mocha = [require.resolve("mocha/bin/mocha.js"), ...mochaArguments("test:engine", rest)];
