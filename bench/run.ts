@@ -6,9 +6,11 @@ import { type Platform, platforms } from "./clusters";
 import { GROWTH, growthFigures, previewFigures, stateFigures } from "./engine";
 import { type Figure, isMissed, tableOf } from "./figures";
 import { clusterStack } from "./stacks";
+import { trafficFigures } from "./traffic";
 import { measureValidate } from "./validate";
 
-const allParts = ["validate", "state", "preview", "growth"];
+const engineParts = ["state", "preview", "growth"];
+const allParts = ["validate", "traffic", ...engineParts];
 const allPlatforms = Object.keys(platforms) as Platform[];
 
 function readArguments() {
@@ -43,8 +45,10 @@ async function* measure(
   { parts, nodes, runs, typeCheck }: ReturnType<typeof readArguments>,
 ): AsyncGenerator<Figure[]> {
   if (parts.has("validate")) yield measureValidate(platform);
-  if (parts.size === 1 && parts.has("validate")) return;
-  if (process.platform !== "linux") throw new Error("Only `validate` can be measured here: the rest reads /proc.");
+  if (parts.has("traffic")) yield trafficFigures(platform, nodes, nodes * GROWTH);
+  if (!engineParts.some((part) => parts.has(part))) return;
+  if (process.platform !== "linux")
+    throw new Error("Only `validate` and `traffic` can be measured here: the rest reads /proc.");
   const engine = { cli: await findPulumi({ quickest: false }), typeCheck };
   const previews = {
     first: parts.has("preview") ? runs : 0,
