@@ -12,6 +12,7 @@ const inFolder =
 const namedCommands = {
   "test:programs": (file: string) => file.endsWith(".programs.test.ts"),
   "test:engine": inFolder("engine", "cloud"),
+  "test:replay": inFolder("replay"),
   "test:lab": inFolder("lab"),
   "test:package": inFolder("package"),
   "test:azure-controller": inFolder("azure-controller"),

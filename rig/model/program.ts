@@ -1,0 +1,235 @@
+// A model of the components: the resources that they declare, and what each waits for. It follows src/cluster/.
+import { checkNodePool } from "../../src/bootstrap/check-cluster";
+import type { ClusterSpec } from "../../src/description";
+import type { NodePoolSpec } from "../../src/description/node-pool";
+import type { Access } from "../../src/kube/api";
+import { MASTER_KEYS, type Outline, refusalsOf } from "../../src/plan/changes";
+import { memberPlanOf, withoutSources } from "../../src/plan/member-plan";
+import { fixedValuesOf, outlineOfNode, planMachine } from "../../src/plan/outline";
+import { planTurns } from "../../src/plan/turns";
+import type { NodePlan } from "../../src/plan/types";
+import { checkCluster, platforms } from "../../src/platforms";
+import { digestOf } from "../../src/support/digest";
+import { mapValues } from "../../src/support/values";
+import { type Props, unknownValue } from "../providers/provider";
+import type { Program } from "./engine";
+import type { Goal, Registered } from "./snapshot";
+
+export interface Planned {
+  spec: ClusterSpec;
+  nodes: readonly NodePlan[];
+}
+
+const plans = new Map<string, Planned>();
+
+export function planOf(description: Props): Planned {
+  const key = JSON.stringify(description);
+  if (!plans.has(key)) {
+    const platform = platforms.find(({ name }) => name in description)!;
+    const { spec, plan } = description.pool ? checkNodePool(description, platform) : checkCluster(description);
+    if (plans.size > 200) plans.clear();
+    plans.set(key, { spec, nodes: plan.nodes });
+  }
+  return plans.get(key)!;
+}
+
+type Declare = (type: string, name: string, inputs: Props, more?: Partial<Goal>) => Promise<Registered>;
+
+const namesOf = (...resources: (Registered | undefined)[]) => resources.flatMap((it) => it?.name ?? []);
+const isMaster = ({ role }: NodePlan) => role === "controlPlane";
+/** An output that is made from others. */
+const derived = (...values: unknown[]) => (values.includes(unknownValue) ? unknownValue : digestOf(values));
+
+interface Scene extends Planned {
+  declare: Declare;
+  isPreview: boolean;
+  component: "cluster" | "pool";
+  run: string;
+  access: Access;
+}
+
+async function declareChecks({ declare, spec, nodes, component, isPreview, run, access }: Scene) {
+  const pool = component === "pool" ? (spec as NodePoolSpec) : undefined;
+  const isAzure = spec.platform.name === "azure";
+  const fixed = pool ? { name: pool.poolName, ...spec.platform.nodePool?.fixedValues?.(pool) } : fixedValuesOf(spec);
+  const outlineOf = (node: NodePlan) => ({ ...outlineOfNode(node), generation: digestOf(planMachine(spec, node)) });
+  const watched = nodes.filter((node) => isMaster(node) || node.address !== undefined);
+  const { kubernetesVersion } = spec;
+  const entries = watched.map((node) => [
+    node.name,
+    { ...outlineOf(node), ...(isMaster(node) ? {} : { generation: "" }) },
+  ]);
+  const wanted = { kubernetesVersion, fixed, nodes: Object.fromEntries(entries) } as Outline;
+
+  const first = await declare("Run", component, { isPreview }, { type: "run", isRead: true });
+  const guard = await declare("Guard", component, { ...wanted, component }, { type: "guard", dependsOn: [first.name] });
+  const [problem] = guard.outputs.fixed ? refusalsOf(guard.outputs as Outline, wanted) : [];
+  if (problem) throw new Error(`${problem.message} Run \`pulumi up\` without --target.`);
+
+  const forLife = { type: "value", dependsOn: [guard.name], deleteFirst: true };
+  const [anchor, key, address] = await Promise.all([
+    declare("RandomPassword", `${component}-token-seed`, {}, forLife),
+    pool ? undefined : declare("PrivateKey", "cluster-etcd-ca", {}, forLife),
+    !pool && isAzure ? declare("PublicIPAddress", "cluster-api", fixed, { ...forLife, type: "network" }) : undefined,
+  ]);
+  const { podCidr, serviceCidr, dnsServiceIp, clusterDomain } = spec.network;
+  const bootOf = (node: NodePlan) =>
+    isAzure ? undefined : digestOf(isMaster(node) ? [node, watched.filter(isMaster).length] : node.guest);
+  const inputs = {
+    kubernetesVersion,
+    fixed: { ...fixed, [MASTER_KEYS]: derived(anchor.id, key?.id) },
+    guard: component,
+    owner: component,
+    nodes: Object.fromEntries(nodes.map((node) => [node.name, { ...outlineOf(node), boot: bootOf(node) }])),
+    access,
+    run,
+    settings: digestOf([nodes.map(withoutSources), spec.admin.windowsPassword]),
+    pace: { ...spec.rollout, ...spec.timeouts },
+    poolLimits: mapValues<{ maxUnavailable: number }, number>(spec.pools, (it) => it.maxUnavailable),
+    ...(pool
+      ? { assumptions: { podCidr, serviceCidr, dnsServiceIp, clusterDomain } }
+      : { caCertificate: access.caCertificate }),
+  };
+  const sources = { fixed: namesOf(anchor, key), guard: [guard.name], access: namesOf(address) };
+  const ledger = await declare("Ledger", component, inputs, { type: pool ? "poolLedger" : "ledger", sources });
+  if (!ledger.hasSucceeded) throw new Error("The replacement trigger is unknown. Run `pulumi up`.");
+  return { ledger, inputs, anchor, key };
+}
+
+function declareNodes(scene: Scene, { ledger, inputs, anchor, key }: Awaited<ReturnType<typeof declareChecks>>) {
+  const { declare, spec, nodes, component, isPreview, run, access } = scene;
+  const { roster = [], mending = [], upgrading = false, boots, rebuilds, foundingRun } = ledger.outputs;
+  const turns = planTurns(nodes, { roster, mending, upgrading }, inputs.poolLimits);
+  const deletedWith = component === "cluster" ? anchor.name : undefined;
+  const isFounding = foundingRun === run;
+  const tokenOf = ({ name }: NodePlan) => `${digestOf([component, name]).slice(0, 6)}.0123456789abcdef`;
+  const once = <T>(make: (node: NodePlan) => Promise<T>) => {
+    const made = new Map<string, Promise<T>>();
+    return (name: string) => made.get(name) ?? made.set(name, make(nodes.find((it) => it.name === name)!)).get(name)!;
+  };
+  const isAzure = spec.platform.name === "azure";
+  const peersOf = (node: NodePlan): Promise<Registered[]> =>
+    Promise.all(
+      isFounding && isMaster(node) && node.index === 0
+        ? nodes.filter((it) => isMaster(it) && it !== node).map(({ name }) => vmOf(name))
+        : [],
+    );
+  const setupOf = (node: NodePlan) => ({
+    version: node.kubernetesVersion,
+    maxPods: node.kubelet.config.maxPods,
+    keys: isMaster(node) ? key?.id : undefined,
+    mayFound: isFounding && isMaster(node) && node.index === 0,
+  });
+  const before = (node: NodePlan): Promise<Registered[]> => Promise.all((turns.get(node.name) ?? []).map(memberOf));
+  const attemptOf = ({ name }: NodePlan) => boots?.[name] ?? inputs.nodes[name]!.boot ?? "";
+
+  const vmOf = once(async (node) => {
+    const earlier = [...roster, ...mending].includes(node.name) ? await before(node) : [];
+    if (!isPreview && earlier.some(({ hasSucceeded }) => !hasSucceeded)) throw new Error("Stopped. Run `pulumi up`.");
+    const build = [inputs.nodes[node.name]!.generation, isAzure ? "" : attemptOf(node)].join("/");
+    const machine = {
+      name: node.name,
+      os: node.os,
+      token: tokenOf(node),
+      build,
+      setup: isAzure ? undefined : setupOf(node),
+    };
+    if (!isAzure) await peersOf(node);
+    const dependsOn = namesOf(ledger, ...earlier);
+    const options = { type: "machine", dependsOn, deleteFirst: true, trigger: rebuilds?.[node.name] ?? "none" };
+    return declare("VirtualMachine", `${component}-${node.name}`, machine, options);
+  });
+  const bootedOf = once(async (node) => {
+    const vm = await vmOf(node.name);
+    if (!isAzure) return vm;
+    const command = { name: node.name, machine: vm.id, attempt: attemptOf(node), setup: setupOf(node) };
+    await peersOf(node);
+    const dependsOn = namesOf(vm, ledger);
+    return declare("Command", `${component}-${node.name}`, command, {
+      type: "command",
+      dependsOn,
+      deleteFirst: true,
+      deletedWith: vm.name,
+    });
+  });
+  const memberOf = once(async (node): Promise<Registered> => {
+    const [vm, booted, earlier] = await Promise.all([vmOf(node.name), bootedOf(node.name), before(node)]);
+    const machineId = vm.hasSucceeded && vm.id !== "" ? vm.id : unknownValue;
+    const member = {
+      node: JSON.stringify(memberPlanOf(node)),
+      machineId,
+      resourceId: machineId,
+      access,
+      token: tokenOf(node),
+      owner: component,
+      generation: inputs.nodes[node.name]!.generation,
+      windowsPassword: node.os === "windows" ? spec.admin.windowsPassword : undefined,
+      pace: inputs.pace,
+      poolLimit: inputs.poolLimits[node.pool] ?? 1,
+    };
+    const sources = { machineId: [vm.name], resourceId: [vm.name], token: [anchor.name] };
+    const options = { type: "member", sources, dependsOn: namesOf(booted, ledger, ...earlier), deletedWith };
+    return declare("Member", `${component}-${node.name}`, member, options);
+  });
+  const all = (each: (name: string) => Promise<Registered>) => Promise.all(nodes.map(({ name }) => each(name)));
+  const joined = Promise.all(nodes.filter(({ name }) => roster.includes(name)).map(({ name }) => memberOf(name)));
+  return { vms: all(vmOf), booted: all(bootedOf), members: all(memberOf), joined, deletedWith };
+}
+
+async function declareAddons({ declare, spec, access }: Scene, fleet: ReturnType<typeof declareNodes>) {
+  const dependsOn = namesOf(...(await Promise.all([fleet.booted, fleet.joined])).flat());
+  const gate = await declare(
+    "Gate",
+    "cluster",
+    { access, seconds: spec.timeouts.joinSeconds },
+    { type: "gate", dependsOn },
+  );
+  return declare(
+    "Release",
+    "cluster-calico",
+    {},
+    { type: "addon", dependsOn: [gate.name], deletedWith: fleet.deletedWith },
+  );
+}
+
+export function programOf(description: Props, access: Access, newRun: () => string): Program {
+  return async (register, isPreview) => {
+    const declare: Declare = (kind, name, inputs, { type = "", dependsOn = [], ...more } = {}) => {
+      const all = [...dependsOn, ...Object.values(more.sources ?? {}).flat()];
+      return register({ name: `${kind}::${name}`, type, inputs, dependsOn: all, ...more });
+    };
+    const planned = planOf(description);
+    const isPool = description.pool !== undefined;
+    const scene: Scene = {
+      ...planned,
+      declare,
+      isPreview,
+      component: isPool ? "pool" : "cluster",
+      run: newRun(),
+      access: isPool ? { ...access, nodePool: description.name } : access,
+    };
+    const checks = await declareChecks(scene);
+    const fleet = declareNodes(scene, checks);
+    const [vms, members, addon] = await Promise.all([
+      fleet.vms,
+      fleet.members,
+      isPool ? undefined : declareAddons(scene, fleet),
+      fleet.booted,
+      fleet.joined,
+    ]);
+    const machines = Object.fromEntries(planned.nodes.map(({ name }, index) => [name, vms[index]!.id]));
+    const inputs = {
+      access: scene.access,
+      machines,
+      settings: checks.inputs.settings,
+      hasCni: true,
+      seconds: planned.spec.timeouts.readySeconds,
+    };
+    const options = {
+      type: isPool ? "poolReadiness" : "readiness",
+      dependsOn: namesOf(...members, addon),
+      deletedWith: fleet.deletedWith,
+    };
+    await declare("Readiness", scene.component, inputs, options);
+  };
+}

@@ -1,0 +1,77 @@
+// The descriptions of a generated sequence, and what its edits do to them.
+import { azureCluster, azureNodePool, patched, vsphereCluster, vsphereNodePool } from "../helpers/clusters";
+import { BREAKING, NEW_VERSION, OLD_VERSION, REFUSED } from "./sequences";
+
+export function firstDescriptions({ platform, masters, poolLimit, clusterLimit, onlyOs }) {
+  const common = {
+    kubernetesVersion: OLD_VERSION,
+    admin: { windowsPassword: "F1rst-password" },
+    rollout: { maxUnavailable: clusterLimit },
+    timeouts: { joinSeconds: 200, readySeconds: 60, drainSeconds: 60, changeSeconds: 100 },
+  };
+  const [cluster, pool] = platform === "azure" ? [azureCluster, azureNodePool] : [vsphereCluster, vsphereNodePool];
+  const pools = { lin: { count: 3, maxUnavailable: poolLimit }, win: { count: 1 } };
+  if (onlyOs) Object.assign(pools, { lin: { ...pools.lin, os: onlyOs }, win: null });
+  return {
+    cluster: cluster({ ...common, controlPlane: { count: masters }, pools }),
+    pool: pool({ ...common, cluster: { cloudController: false } }),
+  };
+}
+
+/** A patch for one group of nodes. A node pool has only one. */
+function inGroup(description, group, patch) {
+  if (description.pool) return { pool: patch };
+  return group === "controlPlane" ? { controlPlane: patch } : { pools: { [group]: patch } };
+}
+
+function patchOf(description, { kind, group, value, index }) {
+  const name = group === "controlPlane" || description.pools?.[group] ? group : "lin";
+  const own = description.pool ?? description.pools[name] ?? description.controlPlane;
+  const toGroup = (patch) => inGroup(description, name, patch);
+  const at = index % Math.max(own.count, 1);
+  switch (kind) {
+    case "maxPods":
+      return (group === "all" ? (patch) => patch : toGroup)({ kubelet: { config: { maxPods: value } } });
+    case "label":
+      return toGroup({ labels: { a: null, b: null, ...(value && { [value]: "yes" }) } });
+    case "taint":
+      return toGroup({ taints: value && [{ key: value, effect: "NoSchedule" }] });
+    case "password":
+      return { admin: { windowsPassword: `${description.admin.windowsPassword}x` } };
+    case "upgrade":
+      return { kubernetesVersion: NEW_VERSION };
+    case "revision":
+      return toGroup({ revision: (own.revision ?? 0) + 1 });
+    case "nodeRevision":
+      return own.count > 0 ? toGroup({ nodes: { [at]: { revision: (own.nodes?.[at]?.revision ?? 0) + 1 } } }) : {};
+    case "removed":
+      return own.count > 1 && own !== description.controlPlane ? toGroup({ nodes: { 0: { removed: true } } }) : {};
+    case "count":
+      return toGroup({ count: Math.max(value, description.pool ? 1 : 0), nodes: null });
+    default:
+      return description.pool ? {} : { controlPlane: { count: 4 - description.controlPlane.count, nodes: null } };
+  }
+}
+
+export const edited = (description, edits) =>
+  edits.reduce((now, edit) => patched(now, patchOf(now, edit)), description);
+
+export function withForbidden(description, kind) {
+  const place = description.azure
+    ? { azure: { location: "northeurope" } }
+    : { vsphere: { controlPlaneVip: "192.0.2.6" } };
+  const patches = {
+    place: description.pool && description.vsphere ? { name: "other" } : place,
+    name: { name: "other" },
+    podCidr: description.pool ? { name: "other" } : { network: { podCidr: "10.200.0.0/16" } },
+    skippedMinor: { kubernetesVersion: "1.36.3" },
+  };
+  // A harmless edit beside it must not get through either.
+  return patched(patched(description, patches[kind]), description.azure ? { azure: { tags: { team: "blue" } } } : {});
+}
+
+/** Without the settings that no node can run. */
+export const mended = (description) =>
+  JSON.parse(JSON.stringify(description), (key, value) =>
+    key === "maxPods" && [BREAKING, REFUSED].includes(value) ? 70 : value,
+  );

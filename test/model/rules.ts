@@ -1,0 +1,152 @@
+// The rules of docs/safety.md, checked on what the simulated machines do. None is judged by our own Leases or records.
+import assert from "node:assert/strict";
+import { planOf } from "../../rig/model/program";
+import { CLOUD_REFUSAL } from "../../rig/model/world";
+import { BREAKING } from "./sequences";
+
+export const podOf = (node) => ({ resource: "pods", namespace: "default", name: `web-${node}` });
+export const isReady = (node) => node?.status.conditions?.[0].status === "True";
+
+export class Rules {
+  /** Breaches that were seen during a command, where throwing would only fail a step. */
+  readonly #breaches = [];
+  /** The pool of each node that has been in service, and that nobody has asked to remove. */
+  readonly #serving = new Map();
+  /** While set, machines go because the user or a fault has them go. */
+  isExempt = false;
+  /** The machines that Pulumi may delete without calling any code of ours, since they have no Member. */
+  memberless = [];
+  #clusters = 1;
+  /** The nodes that have not been seen Ready since they were changed or joined. */
+  readonly #touched = new Set();
+
+  constructor(
+    readonly cluster,
+    private readonly limits,
+  ) {}
+
+  node(name) {
+    return this.cluster.objects.find({ resource: "nodes", name });
+  }
+
+  #isAlive(name) {
+    const machine = this.cluster.machines.get(name);
+    return machine?.joined === true && !machine.stopped;
+  }
+
+  /** Gives the nodes that are in service a pod each. */
+  schedule(described) {
+    for (const name of this.#serving.keys())
+      if (!described.some((node) => node.name === name)) this.#serving.delete(name);
+    for (const { name, pool } of described) {
+      const node = this.node(name);
+      if (!isReady(node) || node.spec.unschedulable || this.#isOut(name)) continue;
+      this.#serving.set(name, pool);
+      this.cluster.runPod(podOf(name).name, name);
+    }
+  }
+
+  forget(isGone) {
+    for (const name of this.#serving.keys()) if (isGone(name)) this.#serving.delete(name);
+  }
+
+  #isOut(name) {
+    const [node, machine] = [this.node(name), this.cluster.machines.get(name)];
+    if (isReady(node) && !machine?.changing) this.#touched.delete(name);
+    else if (this.#touched.has(name) && !machine?.stopped) return true;
+    return (
+      !node || !machine || node.spec.unschedulable || machine.changing !== undefined || machine.maxPods === BREAKING
+    );
+  }
+
+  get broken() {
+    return [...this.#serving.keys()].filter((name) => this.cluster.machines.get(name)?.maxPods === BREAKING);
+  }
+
+  #breach(rule, what) {
+    this.#breaches.push(`${rule}: ${what}, after ${this.cluster.history.slice(-12).join(", ")}`);
+  }
+
+  /** Called as each thing happens. A machine that is being deleted is still there. */
+  watch(event) {
+    const [verb, name] = event.split(" ");
+    const { cluster } = this;
+    if (verb === "change" || verb === "join") this.#touched.add(name);
+    if (verb === "ready") this.#touched.delete(name);
+    if (verb === "delete-vm") this.#beforeDeletion(name);
+    if (this.isExempt) return;
+    if (cluster.founders.length > this.#clusters) this.#breach("Quorum", "a second cluster was founded");
+    const masters = [...cluster.machines.values()].filter(({ authority, joined }) => authority && joined);
+    if (new Set(masters.map(({ authority }) => authority.etcdCertPem)).size > 1) this.#breach("Quorum", "keys differ");
+    if (!["cordon", "change", "delete-node", "delete-vm"].includes(verb) || !this.#serving.has(name)) return;
+    const out = [...this.#serving.keys()].filter((other) => other === name || this.#isOut(other));
+    const pool = this.#serving.get(name);
+    const inPool = out.filter((other) => this.#serving.get(other) === pool);
+    if (out.length > this.limits.cluster || inPool.length > (this.limits[pool] ?? 1))
+      this.#breach("Bounded harm", `${out.join(", ")} are all out of service`);
+  }
+
+  #beforeDeletion(name) {
+    const { objects, etcdMembers } = this.cluster;
+    const hasPod = objects.find(podOf(name)) !== undefined;
+    if (hasPod) objects.delete(podOf(name));
+    const isMemberless = this.memberless.includes(name);
+    if (isMemberless && etcdMembers.size === 1 && etcdMembers.has(name)) this.#clusters++;
+    if (this.isExempt || isMemberless) return;
+    if (hasPod && this.#isAlive(name) && this.node(name)) this.#breach("No pod is cut off", `${name} was not drained`);
+    const left = [...etcdMembers].filter((member) => member !== name && this.#isAlive(member));
+    if (etcdMembers.has(name) && left.length <= etcdMembers.size / 2)
+      this.#breach("Quorum", `${left.length} of ${etcdMembers.size} members are left`);
+  }
+
+  afterCommand({ ending, errors }) {
+    assert.deepEqual(this.#breaches, []);
+    // A refusal of the description has its fix in a second sentence. Pulumi words those about targets.
+    const advice = /`pulumi |(^|has a problem: )[\w.]+: .*\. [A-Z]|--target/;
+    const isAdvised = errors.some((error) => advice.test(error) || error.includes(CLOUD_REFUSAL));
+    assert.ok(ending !== "failed" || isAdvised, `There is always a way on: no advice in ${errors}`);
+  }
+
+  /** `owns` says which nodes and leftovers are this stack's. */
+  afterSuccess(description, owns) {
+    const { nodes } = planOf(description);
+    const { objects, machines, etcdMembers } = this.cluster;
+    const names = (resource, namespace?) => objects.list({ resource, namespace }).map(({ metadata }) => metadata.name);
+    const own = (keys) => keys.filter((key) => /^[ab]$/.test(key));
+    const found = (name) => {
+      const [node, machine] = [this.node(name), machines.get(name)];
+      const marks = [
+        own(Object.keys(node?.metadata.labels ?? {})),
+        own((node?.spec.taints ?? []).map(({ key }) => key)),
+      ];
+      return [name, isReady(node), !this.#isOut(name), machine?.version, machine?.maxPods, ...marks];
+    };
+    const wanted = ({ name, kubernetesVersion, kubelet, labels, taints }) => {
+      const marks = [own(Object.keys(labels)), own(taints.map(({ key }) => key))];
+      return [name, true, true, kubernetesVersion, kubelet.config.maxPods, ...marks];
+    };
+    const described = nodes.map(({ name }) => name).sort();
+    const holders = objects.list({ resource: "leases" }).map(({ spec }) => spec.holderIdentity);
+    const tasks = objects.list({ resource: "jobs" }).map(({ metadata }) => metadata.labels["hybrid-k8s/node"]);
+    const tokens = objects.list({ resource: "secrets" }).filter(({ type }) => type === "bootstrap.kubernetes.io/token");
+    const admitted = tokens.map(({ data }) => Buffer.from(data.description, "base64").toString().split(" ")[1]);
+    assert.deepEqual(
+      {
+        rule: "Success is true",
+        nodes: nodes.map(({ name }) => found(name)),
+        machines: [...machines.keys()].filter(owns).sort(),
+        registered: names("nodes").filter(owns).sort(),
+        etcd: [...etcdMembers].filter(owns).sort(),
+        leftovers: [...holders, ...tasks, ...admitted, ...names("secrets", "hybrid-k8s")].filter(owns),
+      },
+      {
+        rule: "Success is true",
+        nodes: nodes.map(wanted),
+        machines: described,
+        registered: described,
+        etcd: described.filter((name) => name.includes("master")),
+        leftovers: [],
+      },
+    );
+  }
+}

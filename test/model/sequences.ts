@@ -1,0 +1,97 @@
+// Generates what an operator in trouble might do, and what might go wrong meanwhile. A sequence is plain data.
+import fc from "fast-check";
+
+/** Values of `maxPods`. With the first a node never becomes Ready, and the second is refused and rolled back. */
+export const [BREAKING, REFUSED] = [13, 14];
+
+export const [OLD_VERSION, NEW_VERSION] = ["1.33.4", "1.34.3"];
+
+const oneOf = (...weighted: [number, unknown][]) =>
+  fc.oneof(
+    ...weighted.map(([weight, it]) => ({ weight, arbitrary: it instanceof fc.Arbitrary ? it : fc.constant(it) })),
+  );
+const sometimes = (inTen, arbitrary = true as unknown) => oneOf([10 - inTen, undefined], [inTen, arbitrary]);
+
+/** Stands for one of the nodes that exist when it is used. */
+const anyNode = fc.nat(11);
+const group = fc.constantFrom("lin", "win", "controlPlane", "all");
+const pool = fc.constantFrom("lin", "win");
+
+const edit = oneOf(
+  [5, fc.record({ kind: fc.constant("maxPods"), group, value: fc.constantFrom(BREAKING, BREAKING, REFUSED, 50, 60) })],
+  [2, fc.record({ kind: fc.constantFrom("label", "taint"), group: pool, value: fc.constantFrom("a", "b", null) })],
+  [1, fc.record({ kind: fc.constant("password") })],
+  [2, fc.record({ kind: fc.constant("upgrade") })],
+  [3, fc.record({ kind: fc.constant("revision"), group })],
+  [2, fc.record({ kind: fc.constantFrom("nodeRevision", "removed"), group, index: fc.nat(2) })],
+  [3, fc.record({ kind: fc.constant("count"), group: pool, value: fc.nat(3) })],
+  [1, fc.record({ kind: fc.constant("masters") })],
+);
+
+/** An edit that must be refused. It is reverted after its command. */
+const forbidden = fc.constantFrom("place", "name", "podCidr", "skippedMinor");
+
+/** Counts the writes to the API and the calls to the cloud since the command began. */
+const moment = oneOf([3, fc.nat(12)], [2, fc.nat(60)]);
+
+const fault = oneOf(
+  [2, fc.record({ kind: fc.constantFrom("neverReady", "slowTask", "blockedDrain", "stopped"), node: anyNode })],
+  [1, fc.record({ kind: fc.constant("cloud"), refuses: fc.constantFrom("create", "delete") })],
+  [
+    1,
+    fc.record({ kind: fc.constant("api"), answer: fc.constantFrom("down", 403, 429, 503), at: sometimes(6, moment) }),
+  ],
+  [
+    1,
+    fc.record({
+      kind: fc.constant("flakyApi"),
+      answer: fc.constantFrom(429, 503),
+      every: fc.integer({ min: 11, max: 30 }),
+    }),
+  ],
+  [2, fc.record({ kind: fc.constant("kill"), at: moment })],
+);
+
+const ofNode = fc.record({ type: fc.constantFrom("VirtualMachine", "Member"), node: anyNode });
+const ofComponent = fc.record({
+  type: fc.constantFrom("Guard", "Ledger", "Gate", "Readiness", "PrivateKey", "RandomPassword", "PublicIPAddress"),
+});
+const resource = oneOf([2, ofNode], [1, ofComponent]);
+
+const command = oneOf(
+  [10, fc.record({ verb: fc.constant("up"), preview: sometimes(3), continueOnError: sometimes(2) })],
+  [2, fc.record({ verb: fc.constant("up"), target: resource, withDependents: sometimes(4) })],
+  [2, fc.record({ verb: fc.constant("up"), replace: resource, isTargeted: sometimes(3), preview: sometimes(3) })],
+  [1, fc.record({ verb: fc.constant("up"), wholeNode: anyNode })],
+  [1, fc.record({ verb: fc.constant("destroy"), target: ofNode, withDependents: fc.constant(true) })],
+  [1, { verb: "refresh" }],
+);
+
+/** With no change, a step is a retry. */
+const step = fc.record({
+  onPool: sometimes(3),
+  vanishes: sometimes(1, anyNode),
+  change: oneOf(
+    [6, fc.record({ edits: fc.array(edit, { minLength: 1, maxLength: 2 }) })],
+    [3, undefined],
+    [3, { revert: true }],
+    [1, fc.record({ forbidden })],
+  ),
+  fault: oneOf([4, undefined], [5, fault], [1, "same"]),
+  command,
+});
+
+export const sequences = (maxLength = 8) =>
+  fc.record({
+    platform: fc.constantFrom("azure", "vsphere"),
+    masters: fc.constantFrom(1, 3, 3),
+    poolLimit: fc.constantFrom(1, 1, 2),
+    clusterLimit: fc.constantFrom(1, 2, 5),
+    /** A node pool in another stack. */
+    hasPool: sometimes(3),
+    /** Of the very first `up`. */
+    firstFault: sometimes(2, fault),
+    steps: fc.array(step, { minLength: 1, maxLength, size: "max" }),
+    /** When set, the sequence ends with a `destroy` that meets this fault, and not with a mended cluster. */
+    lastFault: sometimes(2, fault),
+  });
