@@ -54,7 +54,12 @@ if ($env:WINEPREFIX) {
   function Register-ScheduledTask($TaskName, $Action, $Trigger, $Settings) {
     # The lab reads these files while scripts run, so it must never find half of one.
     Set-Fact "new task $TaskName" (ConvertTo-Json -Depth 5 @{ TaskName = $TaskName; Actions = @($Action); Triggers = @($Trigger); Settings = $Settings })
-    [IO.File]::Move("C:\lab\facts\new task $TaskName", "C:\lab\facts\task $TaskName", $true)
+    $new, $file = "C:\lab\facts\new task $TaskName", "C:\lab\facts\task $TaskName"
+    if (Test-Path $file) {
+      if ([IO.File]::ReadAllText($new) -ceq [IO.File]::ReadAllText($file)) { Remove-Item $new; return }
+      Remove-Item $file
+    }
+    [IO.File]::Move($new, $file)
   }
   function Get-ScheduledTask($TaskName) { Get-ChildItem C:\lab\facts -Filter "task $TaskName" | ForEach-Object { ConvertFrom-Json (Get-Fact $_.Name) } }
   function Unregister-ScheduledTask($TaskName) { Remove-Item "C:\lab\facts\task $TaskName" }
