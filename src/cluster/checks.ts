@@ -10,6 +10,7 @@ import type { NodePlan } from "../plan/types";
 import type { FixedValues } from "../platform";
 import { digestOf } from "../support/digest";
 import { InvalidInputError } from "../support/problems";
+import { messageOf } from "../support/text";
 import { programError } from "./inputs";
 import { Guard, piecemeal, Run } from "./resources";
 
@@ -35,9 +36,8 @@ function requireCurrentPulumi(): Promise<pulumi.Resource[]> {
   return pulumi.requirePulumiVersion(`>=${OLDEST_PULUMI}`).then(
     () => [],
     (error: unknown) => {
-      const said = error instanceof Error ? error.message : "";
       throw programError(
-        `pulumi-hybrid-k8s needs the Pulumi CLI ${OLDEST_PULUMI} or later, since an older one can corrupt the state. Nothing of the cluster was changed. Update the CLI.\n${said}`,
+        `pulumi-hybrid-k8s needs the Pulumi CLI ${OLDEST_PULUMI} or later, since an older one can corrupt the state. Nothing of the cluster was changed. Update the CLI.\n${messageOf(error)}`,
       );
     },
   );

@@ -1,6 +1,7 @@
 // Reading Node objects.
 import type { TaintArgs } from "../description/args";
 import { CONTROL_PLANE_ROLE } from "../support/node-labels";
+import { compareVersions } from "../support/versions";
 import type { Api } from "./api";
 
 export interface KubeNode {
@@ -34,6 +35,10 @@ export const hasJoined = (node: KubeNode | undefined, isMaster: boolean): boolea
   node !== undefined && (!isMaster || isMasterNode(node));
 
 export const versionOf = (node: KubeNode): string => node.status?.nodeInfo?.kubeletVersion?.replace(/^v/, "") ?? "";
+
+/** Its kubelet is older than this version. */
+export const isBehind = (node: KubeNode | undefined, version: string): boolean =>
+  node !== undefined && compareVersions(versionOf(node), version) < 0;
 
 export const listMasters = (api: Api): Promise<KubeNode[]> =>
   api.list<KubeNode>(NODES, { labelSelector: CONTROL_PLANE_ROLE });

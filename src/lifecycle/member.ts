@@ -3,13 +3,12 @@ import type { NodeTask } from "../bootstrap/tasks";
 import type { Account, NodeAccounts } from "../bootstrap/types";
 import type { Access, Api } from "../kube/api";
 import type { TaskTarget } from "../kube/jobs";
-import { type KubeNode, NODES, versionOf, whyNotReady } from "../kube/nodes";
+import { isBehind, type KubeNode, NODES, versionOf, whyNotReady } from "../kube/nodes";
 import { persist, waitFor } from "../kube/wait";
 import { groupPathOf } from "../plan/group-path";
 import { stepSeconds } from "../plan/steps";
 import type { NodePlan } from "../plan/types";
 import { dotted } from "../support/problems";
-import { compareVersions } from "../support/versions";
 import { apiOf, type Context } from "./context";
 import type { Pace } from "./run";
 import { runTask } from "./tasks";
@@ -82,8 +81,10 @@ export async function awaitReady(member: Member, { withoutAddons = false }): Pro
   const advice = `No other node is changed before it is. Mend or revert the description and run \`pulumi up\` again, or ${howToReplace(member)}.`;
   await waitFor(api, { what: `${node.name} to be Ready`, seconds: pace.readySeconds, advice }, async () => {
     const live = await api.find<KubeNode>(`${NODES}/${node.name}`);
-    const isBehind = live && compareVersions(versionOf(live), node.kubernetesVersion) < 0;
-    const reason = isBehind ? `it still reports ${versionOf(live)}` : whyNotReady(live, { withoutAddons });
+    const reason =
+      live && isBehind(live, node.kubernetesVersion)
+        ? `it still reports ${versionOf(live)}`
+        : whyNotReady(live, { withoutAddons });
     return reason && `It is not: ${reason}.`;
   });
 }

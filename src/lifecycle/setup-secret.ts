@@ -2,13 +2,14 @@
 import { setupSecretOf } from "../bootstrap/types";
 import type { Api } from "../kube/api";
 import { NAMESPACE } from "../kube/namespace";
+import { tokenIdOf } from "./node-record";
 
 const RBAC = "rbac.authorization.k8s.io";
 const [ROLES, BINDINGS] = ["roles", "rolebindings"].map(
   (kind) => `/apis/${RBAC}/v1/namespaces/${NAMESPACE}/${kind}`,
 ) as [string, string];
 
-const userOf = (token: string) => `system:bootstrap:${token.split(".")[0] ?? ""}`;
+const userOf = (token: string) => `system:bootstrap:${tokenIdOf(token)}`;
 
 /** Whether this token was offered the node's setup in an earlier run. */
 export async function wasOffered(api: Api, node: string, token: string): Promise<boolean> {

@@ -1,8 +1,7 @@
 // How the nodes stand at the start of a run. The order of their turns follows from that.
-import { hasJoined, versionOf, whyNotReady } from "../kube/nodes";
+import { hasJoined, isBehind, whyNotReady } from "../kube/nodes";
 import type { Outline } from "../plan/changes";
 import type { Standing } from "../plan/turns";
-import { compareVersions } from "../support/versions";
 import { isSettled } from "./node-record";
 import type { Survey } from "./survey";
 
@@ -29,13 +28,11 @@ export function standingOf(founded: Outline | undefined, news: Outline, survey: 
     return { roster, mending: [], upgrading: false };
   }
   const joined = entries.filter(([name, { isMaster }]) => hasJoined(survey.nodes.get(name), isMaster));
-  const isBehind = (name: string) => {
-    const live = survey.nodes.get(name);
-    return live !== undefined && compareVersions(versionOf(live), news.kubernetesVersion) < 0;
-  };
   return {
     roster: joined.map(([name]) => name),
     mending: mendingIn(survey, news.nodes),
-    upgrading: joined.some(([name, { isMaster }]) => isMaster && isBehind(name)),
+    upgrading: joined.some(
+      ([name, { isMaster }]) => isMaster && isBehind(survey.nodes.get(name), news.kubernetesVersion),
+    ),
   };
 }

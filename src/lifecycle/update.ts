@@ -1,9 +1,8 @@
 // Whether a node that Pulumi knows needs anything, and what. The cluster's record of it decides.
 import { isCordonedByUs } from "../kube/drain";
-import { isMasterNode, type KubeNode, versionOf } from "../kube/nodes";
+import { isBehind, isMasterNode } from "../kube/nodes";
 import { withoutSources } from "../plan/member-plan";
 import { differ } from "../support/differ";
-import { compareVersions } from "../support/versions";
 import { change, needsTask, relabel } from "./change";
 import type { Context } from "./context";
 import { refuseWhileFounding } from "./founding";
@@ -23,9 +22,6 @@ export interface StoredMember extends MemberSettings {
   readonly recorded?: boolean;
 }
 
-const isBehind = (live: KubeNode | undefined, { node }: MemberSettings) =>
-  live !== undefined && compareVersions(versionOf(live), node.kubernetesVersion) < 0;
-
 /** New credentials, limits or timeouts change nothing on the node, nor does the layer that a kubelet setting is in. */
 function isEdited(stored: MemberSettings, wanted: MemberSettings): boolean {
   const [before, after] = [stored, wanted].map((it) => ({ ...it, node: withoutSources(it.node) }));
@@ -43,7 +39,13 @@ export async function needsUpdate(context: Context, stored: StoredMember, wanted
   // A preview or a refresh works from anywhere. An update must find out.
   if (survey === undefined) return context.memory.program?.isPreview === false;
   const [live, record] = [survey.nodes.get(name), survey.records.get(name)];
-  if (record === undefined || survey.holders.has(name) || isCordonedByUs(live) || isBehind(live, wanted)) return true;
+  if (
+    record === undefined ||
+    survey.holders.has(name) ||
+    isCordonedByUs(live) ||
+    isBehind(live, wanted.node.kubernetesVersion)
+  )
+    return true;
   const settled = recordOf({ ...stored, token: wanted.token });
   return differ(record, settled, ["applied", "labels", "taints", "departure", "untracked"]);
 }
@@ -76,7 +78,8 @@ export async function updateMember(context: Context, stored: StoredMember, wante
   const found = await readRecord(member.api, name).then((it) => (it?.machine === wanted.machineId ? it : undefined));
   if (found?.departure) throw hasLeft(name);
   const record = { ...(found ?? (await assumed())), untracked: undefined };
-  if (!needsTask(member, record, stored) && !isBehind(live, wanted)) return relabel(member, record);
+  if (!needsTask(member, record, stored) && !isBehind(live, wanted.node.kubernetesVersion))
+    return relabel(member, record);
   refuseWhileFounding(context.memory, wanted.access, name);
   await change(member, record, stored);
 }
