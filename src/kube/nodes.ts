@@ -51,13 +51,21 @@ export const isSilent = (node: KubeNode): boolean => readyCondition(node)?.statu
 export const awaitsCloud = ({ spec }: KubeNode): boolean =>
   spec?.taints?.some(({ key }) => key === "node.cloudprovider.kubernetes.io/uninitialized") ?? false;
 
-/** Why a node cannot take pods, or undefined when it can. With `withoutAddons`, a missing CNI or cloud controller is no reason. */
-export function whyNotReady(node: KubeNode | undefined, { withoutAddons = false } = {}): string | undefined {
+/**
+ * Why a node cannot take pods, or undefined when it can. With `withoutCni`, a missing CNI is no reason.
+ * With `withoutAddons`, nor is a missing cloud controller.
+ */
+export function whyNotReady(
+  node: KubeNode | undefined,
+  { withoutCni = false, withoutAddons = false } = {},
+): string | undefined {
   if (node === undefined) return "it is not in the cluster";
   const ready = readyCondition(node);
   if (ready?.status !== "True") {
     const reason = (ready?.message ?? ready?.reason ?? "its kubelet has not reported").replace(/\.$/, "");
-    return withoutAddons && /NetworkPluginNotReady|cni plugin not initialized/.test(reason) ? undefined : reason;
+    return (withoutCni || withoutAddons) && /NetworkPluginNotReady|cni plugin not initialized/.test(reason)
+      ? undefined
+      : reason;
   }
   return awaitsCloud(node) && !withoutAddons ? "the cloud controller has not initialised it" : undefined;
 }

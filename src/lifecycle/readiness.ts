@@ -33,7 +33,7 @@ export function nextExpiry({ nodes }: Survey, { clientCertificate }: Access): st
 
 function laggingIn(nodes: ReadonlyMap<string, KubeNode>, { machines, hasCni }: ReadinessInputs): string[] {
   return Object.keys(machines).flatMap((name) => {
-    const reason = whyNotReady(nodes.get(name), { withoutAddons: !hasCni });
+    const reason = whyNotReady(nodes.get(name), { withoutCni: !hasCni });
     return reason === undefined ? [] : [`${name} is not Ready: ${reason}.`];
   });
 }

@@ -103,3 +103,19 @@ describe("Readiness", () => {
     assert.deepEqual([cluster.leftovers, await waitsAgain()], [[secret], false]);
   });
 });
+
+describe("Readiness, with a CNI of the user's own", () => {
+  it("still waits for the cloud controller to initialise a node that is Ready", async () => {
+    const cluster = await TestCluster.of(["master-0"]);
+    const taints = [{ key: "node.cloudprovider.kubernetes.io/uninitialized", effect: "NoSchedule" }];
+    cluster.patchNode("master-0", { spec: { taints } });
+    const inputs = {
+      access: cluster.access,
+      machines: { "demo-master-0": "a" },
+      settings: "",
+      hasCni: false,
+      seconds: 5,
+    };
+    await assert.rejects(complete(cluster.context, inputs), /the cloud controller has not initialised it/);
+  });
+});
