@@ -40,7 +40,12 @@ function bounds({ minValue, maxValue, format }: z.ZodNumber) {
 }
 
 export function describeCheck(schema: z.core.$ZodType): Check {
-  if (schema instanceof z.ZodPipe) return describeCheck(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
+  if (schema instanceof z.ZodPipe) {
+    // A refinement cannot be read, so a number that has only a few values lists them in its metadata.
+    const choices = schema.meta()?.choices;
+    const check = describeCheck(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
+    return Array.isArray(choices) ? { ...check, choices } : check;
+  }
   if (schema instanceof z.ZodDefault) {
     return { ...describeCheck(schema.unwrap()), required: false, default: schema.def.defaultValue };
   }

@@ -42,8 +42,8 @@ function schemaOf(value: Value, mayBeEmpty = false): Schema {
     case "boolean":
       return { type: "boolean" };
     case "number": {
-      const { integer, minimum, maximum } = value.check ?? {};
-      return { type: integer ? "integer" : "number", minimum, maximum };
+      const { integer, minimum, maximum, choices } = value.check ?? {};
+      return choices ? { enum: choices } : { type: integer ? "integer" : "number", minimum, maximum };
     }
     case "enum":
       return { enum: [...value.choices, ...value.choices.filter((choice) => /^\d+$/.test(`${choice}`)).map(Number)] };

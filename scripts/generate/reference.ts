@@ -10,10 +10,11 @@ Every argument and output. A cluster file has the arguments of \`AzureCluster\` 
 An argument of type \`Input\` may be another resource's output. The others must be plain values. In a path, \`*\` stands
 for each key of a map or item of a list.`;
 
-const link = (name: string) => `[${name}](#${name.toLowerCase()})`;
+const link = (name: string) => `[${name}](#${name.toLowerCase().replaceAll(" ", "-")})`;
 
 function numberType({ check }: Value): string {
-  const { integer, minimum, maximum } = check ?? {};
+  const { integer, minimum, maximum, choices } = check ?? {};
+  if (choices) return choices.map((choice) => `\`${String(choice)}\``).join(", ");
   const range = [minimum !== undefined && `from ${minimum}`, maximum !== undefined && `to ${maximum}`];
   return [integer ? "integer" : "number", ...range].filter(Boolean).join(" ");
 }
@@ -42,57 +43,110 @@ function defaultOf(field: Field): string {
   return literalDefault(field) === undefined ? (field.default ?? "") : `\`${field.default}\``;
 }
 
-function table(head: string[], rows: string[][]): string {
-  const line = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-  return [head, head.map(() => "---"), ...rows].map(line).join("\n");
+const heads = {
+  arguments: ["Argument", "Type", "Default", "Description"],
+  outputs: ["Output", "Type", "Description"],
+};
+type Kind = keyof typeof heads;
+
+const line = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+
+function table(kind: Kind, rows: string[]): string[] {
+  return rows.length === 0 ? [] : [[line(heads[kind]), line(heads[kind].map(() => "---")), ...rows].join("\n")];
 }
 
-function argumentTable(fields: Field[]): string {
-  const rows = [...fields.filter(({ required }) => required), ...fields.filter(({ required }) => !required)].map(
-    (field) => {
-      const { value } = field;
-      const isInput = !value.definition.plain && value.kind !== "any";
-      const type = isInput ? `\`Input\` of ${typeOf(value)}` : typeOf(value);
-      return [`\`${field.name}\``, type, defaultOf(field), field.description];
-    },
+const argumentRows = (fields: Field[]): string[] =>
+  [...fields.filter(({ required }) => required), ...fields.filter(({ required }) => !required)].map((field) => {
+    const { value } = field;
+    const isInput = !value.definition.plain && value.kind !== "any";
+    const type = isInput ? `\`Input\` of ${typeOf(value)}` : typeOf(value);
+    return line([`\`${field.name}\``, type, defaultOf(field), field.description]);
+  });
+
+const outputRows = (fields: Field[]): string[] =>
+  fields.map(({ name, value, required, description }) =>
+    line([`\`${name}\``, typeOf(value) + (required ? "" : ", or absent"), description]),
   );
-  return table(["Argument", "Type", "Default", "Description"], rows);
-}
 
-function outputTable(fields: Field[]): string {
-  const rows = fields.map(({ name, value, required, description }) => [
-    `\`${name}\``,
-    typeOf(value) + (required ? "" : ", or absent"),
-    description,
-  ]);
-  return table(["Output", "Type", "Description"], rows);
+interface Section extends Record<Kind, string[]> {
+  title: string;
+  paragraphs: string[];
 }
 
 /** A section for each named type below these fields, with the places where it is used. */
-function typeSections(fields: Field[], tableOf: (fields: Field[]) => string): string[] {
+function typeSections(fields: Field[], kind: Kind): Section[] {
   const uses = everyField(fields)
     .map(({ value }) => innermost(value))
     .filter((value) => value.kind === "object");
-  return [...new Set(uses.map(({ name }) => name))].sort().map((type) => {
-    const own = uses.filter(({ name }) => name === type);
+  return [...new Set(uses.map(({ name }) => name))].sort().map((title) => {
+    const own = uses.filter(({ name }) => name === title);
     const places = new Set(own.map(({ path }) => `\`${path.join(".")}\``));
-    return `### ${type}\n\nAt ${[...places].join(", ")}.\n\n${tableOf(own[0]!.fields)}`;
+    const rows = (kind === "arguments" ? argumentRows : outputRows)(own[0]!.fields);
+    return { title, paragraphs: [`At ${[...places].join(", ")}.`], arguments: [], outputs: [], [kind]: rows };
   });
 }
 
-const componentSection = ({ name, description, args, outputs }: Component) =>
-  [`## ${name}`, description, argumentTable(args), outputTable(outputs)].join("\n\n");
+const componentSection = ({ name, description, args, outputs }: Component): Section => ({
+  title: name,
+  paragraphs: [description],
+  arguments: argumentRows(args),
+  outputs: outputRows(outputs),
+});
+
+/** The sections that have many rows in common, by the title under which those rows stand once. Wider groups come first. */
+const families: Record<string, RegExp> = {
+  "Every cluster and node pool": /(Cluster|NodePool)$/,
+  "Every cluster": /Cluster$/,
+  "Every node pool": /NodePool$/,
+  "Masters and agents": /^(Azure|VSphere)(ControlPlane|Pool)Args$/,
+  Masters: /ControlPlaneArgs$/,
+  Agents: /PoolArgs$/,
+  "Azure machines": /^Azure(ControlPlane|Pool)Args$/,
+  "vSphere machines": /^VSphere(ControlPlane|Pool)Args$/,
+  "vCenter settings": /^(VSphere|VCenter)Args$/,
+};
+
+/** Moves the rows that a whole family has out of its sections, which then link to the sections returned. */
+function extractShared(sections: Section[]): Section[] {
+  const shared = Object.entries(families).map(([title, pattern]) => {
+    const members = sections.filter((section) => pattern.test(section.title));
+    const extract = (kind: Kind) => {
+      const common = members[0]![kind].filter((row) => members.every((member) => member[kind].includes(row)));
+      for (const member of members) member[kind] = member[kind].filter((row) => !common.includes(row));
+      return common;
+    };
+    const paragraphs = [`Fields of ${members.map((member) => link(member.title)).join(", ")}.`];
+    return { title, paragraphs, arguments: extract("arguments"), outputs: extract("outputs"), members };
+  });
+  for (const section of sections) {
+    const links = shared.filter(({ members }) => members.includes(section)).map(({ title }) => link(title));
+    if (links.length > 0) section.paragraphs.push(`**It also has the fields under:** ${links.join(", ")}.`);
+  }
+  return shared;
+}
+
+const written = (level: string) => (section: Section) =>
+  [
+    `${level} ${section.title}`,
+    ...section.paragraphs,
+    ...table("arguments", section.arguments),
+    ...table("outputs", section.outputs),
+  ].join("\n\n");
 
 export function reference({ components }: Model): string {
   const [args, outputs] = [components.flatMap(({ args }) => args), components.flatMap(({ outputs }) => outputs)];
+  const [own, argumentTypes] = [components.map(componentSection), typeSections(args, "arguments")];
+  const shared = extractShared([...own, ...argumentTypes]);
   const sections = [
     introduction,
     `Components: ${components.map(({ name }) => link(name)).join(", ")}.`,
-    ...components.map(componentSection),
+    ...own.map(written("##")),
+    "## Shared fields",
+    ...shared.map(written("###")),
     "## Argument types",
-    ...typeSections(args, argumentTable),
+    ...argumentTypes.map(written("###")),
     "## Output types",
-    ...typeSections(outputs, outputTable),
+    ...typeSections(outputs, "outputs").map(written("###")),
   ];
   return `${sections.join("\n\n")}\n`;
 }

@@ -9,7 +9,7 @@ export interface ClusterNode {
   name: string;
   /** Its pool, or `controlPlane`. */
   pool: string;
-  /** Its place in the pool: the INDEX of `nodes.INDEX`. Every node has one. */
+  /** Its number in the pool, as `pools.NAME.nodes.INDEX` takes it. It is always set. */
   index?: number;
   /** `controlPlane` or `agent`. */
   role: string;

@@ -129,14 +129,17 @@ const groupFields = {
   kubelet,
 };
 
+const MASTER_COUNTS = [1, 3, 5];
+
 export const controlPlaneFields = {
   ...groupFields,
   ...controlPlaneSettingsFields,
   count: wholeNumber(0, MAX_NODES)
     .refine(
-      (count) => [1, 3, 5].includes(count),
+      (count) => MASTER_COUNTS.includes(count),
       "etcd needs an odd number of masters to keep a majority. Use 1, 3 or 5.",
     )
+    .meta({ choices: MASTER_COUNTS })
     .default(1),
 };
 

@@ -36,6 +36,7 @@ describe("the JSON Schema of cluster files", () => {
     "a misspelt field": { pools: { win: { cuont: 2 } } },
     "an unknown choice": { pools: { win: { os: "macos" } } },
     "a number out of range": { pools: { win: { count: -1 } } },
+    "an even number of masters": { controlPlane: { count: 2 } },
     "a missing version": { kubernetesVersion: null },
     "the other platform's field": { pools: { win: { cpus: 4 } } },
     "both platforms": { vsphere: vsphereCluster().vsphere },

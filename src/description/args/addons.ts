@@ -70,7 +70,7 @@ export interface KubeProxyArgs {
 
 export interface ChartAddonArgs {
   /**
-   * Set false to go without it, or to install your own.
+   * Set false to leave this add-on out, or to install your own.
    * @default true
    */
   enabled?: boolean;
@@ -85,8 +85,8 @@ export interface ChartAddonArgs {
 
 export interface StandbyArgs {
   /**
-   * Set true if only node pools of other components have `autoscale` or `repair`.
-   * @default true if a pool of the cluster has either
+   * Installs the service. Set true if the only pools with `autoscale` or `repair` are separate node pool components.
+   * @default true if a pool of the cluster has `autoscale` or `repair`
    */
   enabled?: boolean;
   /**
@@ -201,8 +201,8 @@ export interface AddonsArgs {
   /** The cluster-autoscaler, and the service that starts and stops VMs for it and for repair. */
   standby?: StandbyArgs;
   /**
-   * Says that you run something that approves kubelet serving certificates, which `serverTLSBootstrap` needs. The
-   * masters then approve none, even with `metricsServer`.
+   * Set true if you run your own approver of kubelet serving certificates, as `serverTLSBootstrap` needs. The masters
+   * then stop approving them for `metricsServer`.
    * @default false
    */
   servingCertificateApprover?: boolean;

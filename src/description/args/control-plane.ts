@@ -14,8 +14,8 @@ export interface ControlPlaneSettingsArgs {
    */
   featureGates?: Record<string, boolean>;
   /**
-   * Flags, feature gates and admission plugins that are newer than this package, and so pass unchecked. It also
-   * covers the feature gates of kube-proxy.
+   * Names of flags, feature gates and admission plugins to pass on unchecked, because they are newer than this package.
+   * kube-proxy's feature gates go here too.
    * @default none
    */
   allowUnknown?: string[];
@@ -33,7 +33,7 @@ export interface ControlPlaneSettingsArgs {
    */
   encryptSecrets?: boolean;
   /**
-   * Raise it to encrypt every Secret anew, with a new key. It can never be lowered.
+   * Raise it to re-encrypt every Secret with a new key. It can never be lowered.
    * @default 0
    */
   encryptionKeyRevision?: number;
@@ -51,7 +51,8 @@ export interface ControlPlaneProgramArgs {
    */
   featureGates?: Record<string, boolean>;
   /**
-   * The text of files that flags name, by name. The program finds them in `/etc/kubernetes/files`. Not for secrets.
+   * Files that the flags refer to, as a map from file name to text. The program finds them in `/etc/kubernetes/files`.
+   * Not for secrets.
    * @default none
    */
   files?: Record<string, string>;
@@ -69,7 +70,7 @@ export interface AuditArgs {
    */
   policy?: FreeForm;
   /**
-   * The size at which a new file is begun.
+   * The size at which the log is rotated.
    * @default 100
    */
   maxSizeMb?: number;
@@ -99,14 +100,14 @@ export interface AccessArgs {
    */
   bindings?: Record<string, GroupBindingArgs>;
   /**
-   * Raise it to get a new `kubeconfig` output, and take their rights from all earlier ones. It can never be lowered.
+   * Raise it to get a new `kubeconfig` output and revoke all earlier ones. It can never be lowered.
    * @default 0
    */
   kubeconfigRevision?: number;
 }
 
 export interface OidcArgs {
-  /** The `iss` claim of the provider's ID tokens, to the letter. */
+  /** The issuer's URL, exactly as in the `iss` claim of its ID tokens. */
   issuerUrl: string;
   /** The id of a public client, which has no secret. Tokens must have it as their audience. */
   clientId: string;
@@ -121,7 +122,8 @@ export interface OidcArgs {
    */
   groupsClaim?: string;
   /**
-   * Put before the names of users and groups, so that none can pass for one of Kubernetes' own. Ends with a colon.
+   * A prefix for the names of users and groups, so that they cannot collide with Kubernetes' built-in ones. It ends
+   * with a colon.
    * @default "oidc:"
    */
   prefix?: string;
@@ -141,7 +143,7 @@ export interface OidcArgs {
    */
   certificateAuthority?: string;
   /**
-   * Gives the API server the addresses of `proxy`, without its account, to reach the provider.
+   * Makes the API server reach the provider through `proxy`. The proxy's username and password are not passed on.
    * @default false, with a warning if there is a proxy
    */
   useProxy?: boolean;

@@ -5,8 +5,8 @@ export interface ProxyArgs {
   /** The proxy for `http://` addresses, such as `http://proxy.corp.example:3128`. */
   http?: string;
   /**
-   * The proxy for `https://` addresses. Its own address starts with `http://` too.
-   * @default the one of `http`
+   * The proxy for `https://` addresses. The proxy's own URL must start with `http://`.
+   * @default the value of `http`
    */
   https?: string;
   /**

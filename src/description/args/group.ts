@@ -43,7 +43,7 @@ export interface NodeArgs {
 /** What the control plane and the agent pools have in common. */
 export interface NodeGroupArgs {
   /**
-   * How many nodes there are. The control plane has 1, 3 or 5.
+   * The number of nodes in the pool.
    * @default 1
    */
   count?: number;
@@ -57,7 +57,7 @@ export interface NodeGroupArgs {
    * @default 0
    */
   revision?: number;
-  /** Single nodes, keyed by the index in their name. */
+  /** Settings for individual nodes, keyed by the number at the end of the node's name. */
   nodes?: Record<string, NodeArgs>;
   /** Labels of each Node. */
   labels?: Record<string, string>;
@@ -108,8 +108,8 @@ export interface PoolArgs extends NodeGroupArgs {
   /** The nodes' operating system. */
   os: OperatingSystem;
   /**
-   * Holds this pool's kubelets at a release while the masters go ahead, by up to three minor versions. It cannot go
-   * back, or skip a minor version.
+   * Keeps this pool's kubelets on an older release than the masters, by up to three minor versions. It cannot be
+   * lowered, or skip a minor version.
    * @default the `kubernetesVersion` of the cluster
    */
   kubernetesVersion?: string;
@@ -120,7 +120,7 @@ export interface PoolArgs extends NodeGroupArgs {
   maxUnavailable?: number;
   /**
    * How nodes are replaced. With `addFirst`, a new node is Ready before each old one is cordoned, so the pool keeps its
-   * capacity. A node that was built beside its predecessor has `b` at the end of its name, or loses it.
+   * capacity. Both exist for a while, so names alternate: `win-0b` replaces `win-0`, and the other way round.
    * @default "deleteFirst"
    */
   replacement?: Replacement;
@@ -130,7 +130,7 @@ export interface PoolArgs extends NodeGroupArgs {
    */
   maxSurge?: number;
   /**
-   * Puts the nodes that the load does not need to sleep, and wakes them for pending pods. `count` is then the maximum.
+   * Stops the VMs of nodes that are not needed, and starts them again for pending pods. `count` is then the maximum.
    * @default all nodes stay awake
    */
   autoscale?: AutoscaleArgs;

@@ -27,7 +27,8 @@ export interface ClusterArgs extends NodeSettingsArgs, AccessSettingsArgs {
   /** The snapshots of etcd, and the store that keeps them outside the cluster. */
   etcdSnapshots?: EtcdSnapshotsArgs;
   /**
-   * Replaces every master, and takes the cluster back to a snapshot. It happens once, and may then stay or be removed.
+   * Replaces every master, and restores the cluster from a snapshot. The restore runs once. Afterwards you may keep
+   * this field or remove it.
    * @default none
    */
   restore?: RestoreArgs;

@@ -7,7 +7,9 @@ export interface NodePoolArgs extends NodeSettingsArgs {
   name: string;
   /** The cluster to join, which kubeadm must have built. */
   cluster: JoinedClusterArgs;
-  /** The cluster's own ranges and DNS domain. A value that it does not have is refused. */
+  /**
+   * The ranges and DNS domain of the cluster that the pool joins. Values that differ from the cluster's are refused.
+   */
   network?: NetworkArgs;
 }
 
@@ -17,7 +19,8 @@ export interface JoinedClusterArgs {
   /** The text of an administrator's kubeconfig, with a client certificate or a token. Nodes use its address too. Secret. */
   kubeconfig: Input<string>;
   /**
-   * Whether the cluster runs an external cloud controller, for which new nodes then wait.
+   * Whether the cluster runs an external cloud controller. If so, a new node stays tainted until that has initialised
+   * it.
    * @default true
    */
   cloudController?: boolean;

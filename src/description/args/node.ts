@@ -15,8 +15,8 @@ export interface NodeSettingsArgs {
   /** The administrator's account on every node. */
   admin: AdminArgs;
   /**
-   * Applies settings of the CIS Kubernetes Benchmark to every node, in place. Your own settings win. Give it to a cluster
-   * first, and then to each of its node pool components.
+   * Applies settings of the CIS Kubernetes Benchmark to every node, in place. Your own settings override them. Set it
+   * on the cluster before you set it on its node pool components.
    * @default "none"
    */
   hardening?: Hardening;
@@ -31,14 +31,14 @@ export interface NodeSettingsArgs {
   /** Versions of the programs and images that are not part of Kubernetes. */
   versions?: VersionsArgs;
   /**
-   * SHA-256 digests of downloads, keyed by `OS/NAME`, such as `windows/kubelet`. The kubelet of a pool that is held back
-   * also has its version, as in `windows/kubelet@1.33.4`.
+   * SHA-256 digests of downloads, keyed by `OS/NAME`, such as `windows/kubelet`. For a pool with its own
+   * `kubernetesVersion`, the kubelet's key includes that version, as in `windows/kubelet@1.33.4`.
    * @default the digest that the publisher serves beside each file
    */
   checksums?: Record<string, string>;
   /** Where nodes download from, in place of the internet. */
   mirror?: MirrorArgs;
-  /** The proxy of the setup's downloads, containerd and the kubelet. */
+  /** The HTTP proxy that node setup, containerd and the kubelet use. */
   proxy?: ProxyArgs;
   /** Certificate authorities, in PEM, that every node trusts beside its system's own. */
   trustedCertificates?: string[];
@@ -68,7 +68,10 @@ export interface AdminArgs {
 export interface KubeletArgs {
   /** Fields of KubeletConfiguration (kubelet.config.k8s.io/v1beta1). */
   config?: FreeForm;
-  /** Command-line flags, with or without their dashes. One that has a config field is moved there. */
+  /**
+   * Command-line flags, with or without their dashes. A flag that has an equivalent in `config` is written there
+   * instead.
+   */
   flags?: Record<string, string>;
   /** Names of fields, flags and feature gates to pass on unchecked, because they are newer than this package. */
   allowUnknown?: string[];
@@ -172,7 +175,8 @@ export interface RolloutArgs {
    */
   maxUnavailable?: number;
   /**
-   * After this long, `pulumi up` starts on no further node and fails. The next one goes on from there.
+   * After this long, `pulumi up` finishes the nodes that it has begun, and fails. The next `up` continues with the
+   * rest.
    * @default no limit
    */
   timeBudgetSeconds?: number;

@@ -3,12 +3,12 @@ import type { Input } from "@pulumi/pulumi";
 
 export interface EtcdSnapshotsArgs {
   /**
-   * The time between snapshots. 0 leaves only those before upgrades.
+   * The time between snapshots. With 0, a snapshot is taken only before an upgrade.
    * @default 6
    */
   everyHours?: number;
   /**
-   * How many of each kind are kept, on each master and in the store.
+   * How many snapshots of each kind (such as scheduled, or before an upgrade) each master and the store keep.
    * @default 12
    */
   keep?: number;

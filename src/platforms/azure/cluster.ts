@@ -20,7 +20,7 @@ export class AzureCluster extends pulumi.ComponentResource {
   readonly apiEndpoint: pulumi.Output<string>;
   /** Every node, keyed by name. */
   readonly nodes: pulumi.Output<Record<string, ClusterNode>>;
-  /** The day on which the next of the masters' and the administrator's certificates expires, as YYYY-MM-DD. */
+  /** The earliest expiry date of the masters' and the administrator's certificates, as YYYY-MM-DD. */
   readonly certificateExpiry: pulumi.Output<string>;
   /** The administrator's password on Windows nodes. Secret. */
   readonly windowsPassword: pulumi.Output<string>;

@@ -45,7 +45,7 @@ export interface AzureArgs {
    */
   resourceGroupName?: Input<string>;
   /**
-   * The id of an existing subnet, which must have its own way out to the internet or your mirror.
+   * The id of an existing subnet, which needs its own outbound route to the internet or your mirror.
    * @default a new virtual network with a NAT gateway
    */
   subnetId?: Input<string>;
@@ -188,7 +188,13 @@ export interface AzureMachineArgs {
   tags?: Record<string, string>;
 }
 
-export interface AzureControlPlaneArgs extends NodeGroupArgs, ControlPlaneSettingsArgs, AzureMachineArgs {}
+export interface AzureControlPlaneArgs extends NodeGroupArgs, ControlPlaneSettingsArgs, AzureMachineArgs {
+  /**
+   * The number of masters: 1, 3 or 5. With one, the API is down whenever that master is.
+   * @default 1
+   */
+  count?: number;
+}
 
 export interface AzurePoolArgs extends PoolArgs, AzureMachineArgs {
   /**
@@ -213,7 +219,8 @@ export interface AzurePoolArgs extends PoolArgs, AzureMachineArgs {
    */
   ephemeralOsDisk?: boolean;
   /**
-   * Another subnet in the virtual network of `azure.subnetId`, with its own way out. A change replaces the nodes.
+   * The name of another subnet in the virtual network of `azure.subnetId`. It needs its own outbound route. A change
+   * replaces the nodes.
    * @default the subnet of `azure.subnetId`
    */
   subnetName?: string;
@@ -271,7 +278,7 @@ export interface AzureNodePoolPlaceArgs {
    */
   acrCredentialProvider?: boolean;
   /**
-   * Lets the machines send and receive pods' packets unwrapped, which a CNI without an overlay needs.
+   * Turns on IP forwarding on the network interfaces, which a CNI without an overlay needs.
    * @default false
    */
   ipForwarding?: boolean;

@@ -15,8 +15,8 @@ export interface AzureWorkloadIdentityArgs {
    */
   issuerUrl?: string;
   /**
-   * Has the masters accept this issuer's tokens, but sign none as it. This is the first of two updates that turn workload
-   * identity off, or that turn it on in a running cluster with several masters.
+   * Makes the masters accept this issuer's tokens without issuing any. Turning workload identity off takes two updates,
+   * as does turning it on in a running cluster with several masters. Set this in the first.
    * @default false
    */
   acceptOnly?: boolean;

@@ -182,7 +182,7 @@ export interface VSphereMachineArgs extends VSpherePlacementArgs {
   folder?: string;
   /**
    * What these nodes are cloned from.
-   * @default the one of `vsphere.templates` for their system
+   * @default the template in `vsphere.templates` for their operating system
    */
   template?: string;
   /**
@@ -216,15 +216,22 @@ export interface VSphereMachineArgs extends VSpherePlacementArgs {
    */
   secureBoot?: boolean;
   /**
-   * The names of existing tags, keyed by their category. They change in place, and a VM may lose any tag that is not here.
-   * @default none, and the VMs' tags are left to others
+   * The names of existing tags, keyed by their category. They change in place, and other tags on these VMs may be
+   * removed.
+   * @default none, and Pulumi leaves the VMs' tags alone
    */
   tags?: Record<string, string[]>;
   /** Advanced settings of each VM. They show in plans, so they must hold no secret. A change replaces the nodes. */
   extraConfig?: Record<string, string>;
 }
 
-export interface VSphereControlPlaneArgs extends NodeGroupArgs, ControlPlaneSettingsArgs, VSphereMachineArgs {}
+export interface VSphereControlPlaneArgs extends NodeGroupArgs, ControlPlaneSettingsArgs, VSphereMachineArgs {
+  /**
+   * The number of masters: 1, 3 or 5. With one, the API is down whenever that master is.
+   * @default 1
+   */
+  count?: number;
+}
 
 export interface VSpherePoolArgs extends PoolArgs, VSphereMachineArgs {
   /**
