@@ -22,6 +22,7 @@ async function read(request: IncomingMessage): Promise<Request> {
     path: request.url!,
     body: parse(await text(request)) ?? undefined,
     applies: request.headers["content-type"]?.includes("apply-patch"),
+    wantsTable: request.headers.accept?.includes("as=Table"),
     isAuthorized: (request.socket as TLSSocket).authorized,
   };
 }

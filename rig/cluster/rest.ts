@@ -1,6 +1,7 @@
 // The Kubernetes API's verbs on a store, whatever carries the request.
 import type { Props } from "../providers/provider";
 import { deletePodsOf } from "./jobs";
+import { discoveryAt, nodeTable } from "./kubectl";
 import { ApiError, mergePatch, type Address, type ObjectStore } from "./objects";
 
 export interface Request {
@@ -10,6 +11,8 @@ export interface Request {
   body?: Props;
   /** Whether a patch is a server-side apply, which may create its object. */
   applies?: boolean;
+  /** Whether the client asks for a table to print, as kubectl does. */
+  wantsTable?: boolean;
   isAuthorized: boolean;
 }
 
@@ -38,7 +41,7 @@ function list(store: ObjectStore, address: Address, query: URLSearchParams): Pro
     .filter((object) =>
       selects(query.get("fieldSelector"), (key) => key.split(".").reduce((at, step) => at?.[step], object)),
     );
-  return { kind: "List", metadata: {}, items };
+  return { kind: "List", apiVersion: "v1", metadata: {}, items };
 }
 
 function answer(store: ObjectStore, evict: Evict, request: Request): Props | string {
@@ -51,7 +54,11 @@ function answer(store: ObjectStore, evict: Evict, request: Request): Props | str
   if (evicted) return evict(addressOf(evicted));
   const logged = /^(.+\/pods\/[^/]+)\/log$/.exec(pathname)?.[1];
   if (logged) return store.get(addressOf(logged)).log ?? "";
+  const discovery = discoveryAt(pathname);
+  if (discovery) return discovery;
   const address = addressOf(pathname);
+  if (request.wantsTable && address.resource === "nodes")
+    return nodeTable(address.name ? [store.get(address)] : list(store, address, searchParams).items);
   const { body = {}, applies } = request;
   switch (`${request.method} ${address.name ? "object" : "collection"}`) {
     case "GET collection":

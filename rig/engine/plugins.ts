@@ -13,7 +13,7 @@ const harmless: Record<string, Provider> = { tls: tlsProvider, random: randomPro
 const sdkVersion = (name: string): string =>
   JSON.parse(fs.readFileSync(require.resolve(`@pulumi/${name}/package.json`), "utf8")).version;
 
-const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
+export const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 function findReal(cli: string, file: string, cacheEntry?: string): string | undefined {
   const cache = path.join(process.env.PULUMI_HOME ?? path.join(os.homedir(), ".pulumi"), "plugins");

@@ -1,0 +1,50 @@
+// A new user's shell: an empty home, npm, kubectl, and a `pulumi` whose Azure is the stand-in.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import type { Machines } from "./azure/machines";
+import { createClouds, createStack } from "./deployment";
+import { quoted } from "./engine/plugins";
+import type { Stack } from "./engine/stack";
+import { findTool } from "./tools";
+
+/** What the user would set, or gets from `pulumi login`. */
+const usersOwn = ["PATH", "HOME", "PULUMI_BACKEND_URL", "PULUMI_CONFIG_PASSPHRASE", "PULUMI_NODEJS_TRANSPILE_ONLY"];
+
+/** The project installs the newest SDKs, and the engine wants each plugin in the version of its SDK. */
+const pluginsForProject = String.raw`
+copy() { [ -d "$1" ] || cp -R "$2" "$1"; }
+for name in azure-native kubernetes random tls; do
+  version=$(sed -n 's/^ *"version": "\(.*\)",*$/\1/p' "node_modules/@pulumi/$name/package.json" 2>/dev/null | head -n 1)
+  [ -z "$version" ] || copy "$PULUMI_HOME/plugins/resource-$name-v$version" "$PULUMI_HOME/plugins/resource-$name"-v*
+done`;
+
+function pulumiScript(stack: Stack, cli: string): string {
+  // An SDK's install script calls `pulumi plugin install`, which must reach no network.
+  const environment = { ...stack.environment(), HTTPS_PROXY: "http://127.0.0.1:0", NO_PROXY: "127.0.0.0/8" };
+  const exports = Object.entries(environment)
+    .filter(([name]) => !usersOwn.includes(name))
+    .map(([name, value = ""]) => `export ${name}=${quoted(value)}`);
+  return [...exports, pluginsForProject, `exec ${quoted(cli)} "$@"`].join("\n");
+}
+
+/** npm keeps its registry and its cache, though the home is another. */
+function npmSettings(): NodeJS.ProcessEnv {
+  const setting = (name: string) => execFileSync("npm", ["config", "get", name], { encoding: "utf8" }).trim();
+  const inherited = Object.entries(process.env).filter(([name]) => /^(\w+_proxy|NODE_EXTRA_CA_CERTS)$/i.test(name));
+  const settings = ["userconfig", "registry", "cache"].map((name) => [`npm_config_${name}`, setting(name)]);
+  return { ...Object.fromEntries([...inherited, ...settings]), npm_config_prefer_offline: "true" };
+}
+
+export async function openTerminal(machines: Machines) {
+  const [cli, kubectl] = [await findTool("pulumi"), await findTool("kubectl")];
+  const clouds = createClouds(machines);
+  const stack = await createStack({ "Pulumi.yaml": "name: unused\nruntime: nodejs\n" }, clouds, { cli });
+  const [home, bin] = [path.join(stack.folder, "user"), path.join(stack.folder, "bin")];
+  for (const folder of [home, bin]) fs.mkdirSync(folder);
+  fs.writeFileSync(path.join(bin, "pulumi"), `#!/bin/sh\n${pulumiScript(stack, cli)}\n`, { mode: 0o755 });
+  fs.symlinkSync(kubectl, path.join(bin, "kubectl"));
+  const { PATH, USER } = stack.environment();
+  const env = { ...npmSettings(), USER, HOME: home, PATH: `${bin}${path.delimiter}${PATH}` };
+  return { ...clouds, home, bin, env, close: () => stack.close() };
+}
