@@ -14,12 +14,7 @@ import { findPulumi, ToolUnavailable } from "./tools";
 const example = "examples/azure.yaml";
 
 const closing = `
-No VM was created, and nothing was sent to Azure. To deploy to real Azure, put your SSH key and your address range
-in ${example}, then:
-
-  az login
-  pulumi stack init dev
-  pulumi up --config clusterFile=${example}`;
+No VM was created, and nothing was sent to Azure. To deploy to real Azure, follow docs/tutorial.md.`;
 
 /** The nodes in the stack's outputs, each with what the API says of it through the stack's kubeconfig. */
 async function nodeTable({ nodes, kubeconfig }: Props): Promise<string> {

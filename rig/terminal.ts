@@ -1,11 +1,12 @@
-// A new user's shell: an empty home, npm, kubectl, and a `pulumi` whose Azure is the stand-in.
+// A new user's shell: a home with an SSH key and the packed package, npm, kubectl, and a `pulumi` whose Azure is the stand-in.
 import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import type { Machines } from "./azure/machines";
 import { createClouds, createStack } from "./deployment";
 import { quoted } from "./engine/plugins";
-import type { Stack } from "./engine/stack";
+import { checkout, type Stack } from "./engine/stack";
 import { findTool } from "./tools";
 
 /** What the user would set, or gets from `pulumi login`. */
@@ -36,15 +37,27 @@ function npmSettings(): NodeJS.ProcessEnv {
   return { ...Object.fromEntries([...inherited, ...settings]), npm_config_prefer_offline: "true" };
 }
 
+function sshPublicKey(): string {
+  const blob = Buffer.concat([Buffer.from("\0\0\0\vssh-ed25519\0\0\0\x20"), randomBytes(32)]);
+  return `ssh-ed25519 ${blob.toString("base64")} you@example.test\n`;
+}
+
+/** `folder` holds the tarball. The checkout must have been built. */
 export async function openTerminal(machines: Machines) {
   const [cli, kubectl] = [await findTool("pulumi"), await findTool("kubectl")];
   const clouds = createClouds(machines);
   const stack = await createStack({ "Pulumi.yaml": "name: unused\nruntime: nodejs\n" }, clouds, { cli });
   const [home, bin] = [path.join(stack.folder, "user"), path.join(stack.folder, "bin")];
-  for (const folder of [home, bin]) fs.mkdirSync(folder);
+  const folder = path.join(home, "tutorial");
+  for (const name of [folder, path.join(home, ".ssh"), bin]) fs.mkdirSync(name, { recursive: true });
+  fs.writeFileSync(path.join(home, ".ssh/id_ed25519.pub"), sshPublicKey());
+  execFileSync("npm", ["pack", "--silent", "--ignore-scripts", "--pack-destination", folder], { cwd: checkout });
+  fs.writeFileSync(path.join(bin, "az"), "#!/bin/sh\necho 'This Azure is simulated, and needs no sign-in.'\n", {
+    mode: 0o755,
+  });
   fs.writeFileSync(path.join(bin, "pulumi"), `#!/bin/sh\n${pulumiScript(stack, cli)}\n`, { mode: 0o755 });
   fs.symlinkSync(kubectl, path.join(bin, "kubectl"));
   const { PATH, USER } = stack.environment();
   const env = { ...npmSettings(), USER, HOME: home, PATH: `${bin}${path.delimiter}${PATH}` };
-  return { ...clouds, home, bin, env, close: () => stack.close() };
+  return { ...clouds, folder, env, close: () => stack.close() };
 }

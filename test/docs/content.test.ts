@@ -64,7 +64,7 @@ describe("the manual", () => {
   });
 
   it("speaks of the tests only to contributors", () => {
-    const forContributors = /^(README|docs\/(README|testing|architecture|glossary))\.md$/;
+    const forContributors = /^(README|docs\/(testing|architecture|glossary))\.md$/;
     const found = pages
       .filter(({ file }) => !forContributors.test(file))
       .flatMap(({ file, text }) =>
