@@ -14,12 +14,14 @@ export function importAccess({ properties }: Apimodel, cloud: Json | undefined):
   if (!profile.isSet) return {};
   const [tenant, clientId, admins] = ["tenantID", "clientAppID", "adminGroupID"].map((name) => profile.at(name).text());
   if (tenant === undefined || clientId === undefined) {
-    profile.note("This is left out, because tenantID or clientAppID is blank. Fill in access.oidc.");
+    profile.note("decide", "This is left out, because tenantID or clientAppID is blank. Fill in access.oidc.");
     return {};
   }
   const server = profile.at("serverAppID");
-  if (server.isSet) server.note("This is left out. The API server now takes the client application's own ID tokens.");
+  if (server.isSet)
+    server.note("change", "This is left out. The API server now takes the client application's own ID tokens.");
   profile.noteBeside(
+    "decide",
     "This becomes access.oidc. Give the client application the redirect URI http://localhost and a groups claim. " +
       "In bindings of your own, users and groups are now named oidc:OBJECT_ID.",
   );

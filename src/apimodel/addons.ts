@@ -8,12 +8,15 @@ export function importCsiProxy({ windows, kubernetes, pools }: Apimodel): JsonOb
   const url = windows.at("csiProxyURL");
   // The URL may hold a signature, so it is not repeated.
   if (url.isSet)
-    url.note("A download needs a digest, so the default build is used. To keep yours, set csiProxy.url and sha256.");
+    url.note(
+      "change",
+      "A download needs a digest, so the default build is used. To keep yours, set csiProxy.url and sha256.",
+    );
 
   const external = kubernetes.at("useCloudControllerManager");
   const isExternal = external.boolean();
   if (isExternal === false)
-    external.note("Kubernetes no longer has Azure built in, so the cloud controller runs anyway.");
+    external.note("change", "Kubernetes no longer has Azure built in, so the cloud controller runs anyway.");
   const enabled = windows.at("enableCSIProxy").boolean() ?? (isExternal === true && pools.some(isWindows));
   return enabled || url.isSet ? { enabled: true } : {};
 }
@@ -33,11 +36,11 @@ export function importAddons({ kubernetes }: Apimodel, standby: JsonObject): Dra
       const least = addon.at("config", "min-replicas");
       replicas = least.number();
       if (least.isSet)
-        least.note("This becomes coreDns.replicas, a fixed number: CoreDNS is not scaled automatically.");
-      if (enabled === false) addon.at("enabled").note("CoreDNS is part of every cluster, so it runs anyway.");
+        least.note("change", "This becomes coreDns.replicas, a fixed number: CoreDNS is not scaled automatically.");
+      if (enabled === false) addon.at("enabled").note("change", "CoreDNS is part of every cluster, so it runs anyway.");
     } else if (name !== AUTOSCALER) {
       const fix = enabled === false ? "" : " If you need it, install it through the cluster's provider.";
-      addon.note(`The add-on ${quoted(name)} is not carried over.${fix}`);
+      addon.note(enabled === false ? "harmless" : "decide", `The add-on ${quoted(name)} is not carried over.${fix}`);
     }
   }
   const addons = {

@@ -28,14 +28,15 @@ function withRange(pool: JsonObject, range: Field): JsonObject {
   if (least === count && most === count) return pool;
   const unfit = explainUnfit(pool, least, most);
   if (unfit !== undefined) {
-    range.note(`This is left out, so the pool keeps its count of ${count}. ${unfit}`);
+    range.note("decide", `This is left out, so the pool keeps its count of ${count}. ${unfit}`);
     return pool;
   }
   if (least === most) {
-    range.noteBeside(`This becomes the pool's count, ${most}, since it leaves no room to scale.`);
+    range.noteBeside("change", `This becomes the pool's count, ${most}, since it leaves no room to scale.`);
     return { ...pool, count: most };
   }
   range.noteBeside(
+    "decide",
     `This becomes count: ${most} and autoscale.minCount: ${least}. All ${most} nodes are built, and those that the load does not need sleep. Each of those still costs its disk and takes its quota and address, so lower count if the pool never grew that far.`,
   );
   return { ...pool, count: most, autoscale: { minCount: least } };
@@ -49,24 +50,28 @@ export function importAutoscaler(
   const addon = autoscalerIn(model);
   // aks-engine had it off unless it was turned on.
   if (addon?.at("enabled").boolean() !== true) {
-    addon?.note(`The add-on ${quoted(AUTOSCALER)} was off, so no pool gets autoscale.`);
+    addon?.note("harmless", `The add-on ${quoted(AUTOSCALER)} was off, so no pool gets autoscale.`);
     return { pools: given, standby: {} };
   }
   for (const entry of addon.at("pools").items()) {
     if (!Object.hasOwn(given, entry.at("name").text() ?? ""))
-      entry.note("This is left out, since no pool has this name.");
+      entry.note("harmless", "This is left out, since no pool has this name.");
   }
   const pools = mapValues(given, (pool, name) => {
     const range = named(addon.at("pools"), name)?.at("config");
     return range ? withRange(pool, range) : pool;
   });
   if (!Object.values(pools).some((pool) => "autoscale" in pool)) {
-    addon.note(`The add-on ${quoted(AUTOSCALER)} is left out, since no pool has a range in which it could scale.`);
+    addon.note(
+      "change",
+      `The add-on ${quoted(AUTOSCALER)} is left out, since no pool has a range in which it could scale.`,
+    );
     return { pools, standby: {} };
   }
   const config = addon.at("config");
   if (!config.at("skip-nodes-with-local-storage").isSet) {
     addon.noteBeside(
+      "change",
       "A pod with an emptyDir or hostPath volume now keeps its node awake. To drain such pods as aks-engine did, set skip-nodes-with-local-storage: false in addons.standby.autoscalerFlags.",
     );
   }

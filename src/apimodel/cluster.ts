@@ -10,6 +10,7 @@ export function importName({ master }: Apimodel): string | undefined {
   const prefix = master.at("dnsPrefix");
   const name = prefix.text()?.toLowerCase();
   prefix.note(
+    name === undefined ? "decide" : "change",
     name === undefined
       ? "This is blank. Fill in name: up to 32 lower-case letters, digits and hyphens."
       : `This becomes the cluster's name, ${quoted(name)}. The API gets an address, and no DNS name.`,
@@ -26,7 +27,7 @@ export function importVersion({ orchestrator }: Apimodel): string | undefined {
     releaseText !== undefined &&
     minorOf(version) !== minorOf(releaseText.replace(/^v/, ""))
   ) {
-    release.note("This is left out, because orchestratorVersion names another release.");
+    release.note("harmless", "This is left out, because orchestratorVersion names another release.");
   }
   const supported = version !== undefined && supportedMinors.includes(minorOf(version));
   if (supported && /^\d+\.\d+\.\d+$/.test(version)) return version;
@@ -37,7 +38,7 @@ export function importVersion({ orchestrator }: Apimodel): string | undefined {
       : `Kubernetes ${quoted(version)} is ${supported ? "not a whole release" : "not supported"}.`;
   const range = `${String(supportedMinors[0])} to ${String(supportedMinors.at(-1))}`;
   const field = exactText === undefined && releaseText !== undefined ? release : exact;
-  field.note(`${cause} Fill in kubernetesVersion with a release from ${range}, such as 1.34.3.`);
+  field.note("decide", `${cause} Fill in kubernetesVersion with a release from ${range}, such as 1.34.3.`);
   return undefined;
 }
 
@@ -49,12 +50,14 @@ function cloudOf(location = ""): AzureCloud | undefined {
 
 export function importAzure({ root, kubernetes, master }: Apimodel): JsonObject {
   const location = root.at("location").text();
-  if (location === undefined) root.at("location").note("This is blank. Fill in azure.location, such as westeurope.");
+  if (location === undefined)
+    root.at("location").note("decide", "This is blank. Fill in azure.location, such as westeurope.");
 
   const subnet = master.at("vnetSubnetId");
   const subnetId = subnet.text();
   if (subnetId !== undefined) {
     subnet.note(
+      "decide",
       "This becomes azure.subnetId. Check that each subnet has room beside the old cluster and its own way out " +
         "to the internet. Set network.nodeCidr to a range that holds the subnets, and azure.outboundAddress.",
     );
@@ -71,9 +74,9 @@ export function importAzure({ root, kubernetes, master }: Apimodel): JsonObject 
 function importUsername({ linux, windows }: Apimodel): string | undefined {
   const [onLinux, onWindows] = [linux.at("adminUsername"), windows.at("adminUsername")];
   const username = onLinux.text() ?? onWindows.text();
-  if (username === undefined) onLinux.note("This is blank. Set admin.username, or the account is k8sadmin.");
+  if (username === undefined) onLinux.note("change", "This is blank. Set admin.username, or the account is k8sadmin.");
   else if ((onWindows.text() ?? username) !== username) {
-    onWindows.note(`Both systems share one account name, which is the Linux one, ${quoted(username)}.`);
+    onWindows.note("change", `Both systems share one account name, which is the Linux one, ${quoted(username)}.`);
   }
   return username;
 }
@@ -84,10 +87,11 @@ function importSshKeys({ linux }: Apimodel): string[] | undefined {
     const field = item.at("keyData");
     const key = field.text()?.trim();
     if (!key || !/PRIVATE KEY|Private-Lines:/.test(key)) return key ? [key] : [];
-    field.note("This is a private key, and is left out. Give the public one in admin.sshPublicKeys.");
+    field.note("decide", "This is a private key, and is left out. Give the public one in admin.sshPublicKeys.");
     return [];
   });
-  if (keys.length === 0) list.note("There is no key. Fill in admin.sshPublicKeys with the one line of a .pub file.");
+  if (keys.length === 0)
+    list.note("decide", "There is no key. Fill in admin.sshPublicKeys with the one line of a .pub file.");
   return nonEmpty(keys);
 }
 

@@ -6,14 +6,14 @@ import { quoted } from "../support/text";
 import type { JsonObject } from "../support/values";
 import { type Apimodel, compact, type Draft, nonEmpty } from "./draft";
 import type { Field } from "./field";
-import { flagName, flagsIn, flagText, holdsVariable, VARIABLE } from "./flags";
+import { flagName, flagsIn, flagText, holdsVariable, rankOfDropped, VARIABLE } from "./flags";
 
 function importGates(flag: Field): JsonObject {
   const gates = new Map<string, boolean>();
   for (const [name = "", value] of itemsOf(flagText(flag)).map((item) => item.split("="))) {
     const on = value && scalarFrom(value.trim(), "bool");
     if (typeof on === "boolean") gates.set(name.trim(), on);
-    else flag.note(`The gate ${quoted(name)} is left out. It is neither true nor false.`);
+    else flag.note("change", `The gate ${quoted(name)} is left out. It is neither true nor false.`);
   }
   return Object.fromEntries(gates);
 }
@@ -31,7 +31,7 @@ function importProgram(program: Program, flags: readonly Field[]): JsonObject {
   const gates = flags.find((flag) => flagName(flag) === "--feature-gates");
   const kept = flags.filter((flag) => {
     const fault = flag === gates ? undefined : explainFlag(program, flag);
-    if (fault) flag.note(`This flag is left out. ${fault}`);
+    if (fault) flag.note(rankOfDropped(flag), `This flag is left out. ${fault}`);
     return flag !== gates && !fault;
   });
   return compact({
@@ -49,12 +49,12 @@ const auditFields = new Map([
 function importAudit({ kubernetes }: Apimodel, flags: readonly Field[]): JsonObject {
   kubernetes
     .at("apiServerConfig")
-    .noteBeside("The audit log stays on, with this package's policy and path. See controlPlane.audit.");
+    .noteBeside("change", "The audit log stays on, with this package's policy and path. See controlPlane.audit.");
   const limits = flags.flatMap((flag) => {
     const field = auditFields.get(flagName(flag));
     if (field === undefined) return [];
     if (/^[1-9]\d{0,2}$/.test(flagText(flag))) return [[field, Number(flagText(flag))] as const];
-    flag.note(`This flag is left out. Give controlPlane.audit.${field} a limit, or it has its default.`);
+    flag.note("change", `This flag is left out. Give controlPlane.audit.${field} a limit, or it has its default.`);
     return [];
   });
   return { enabled: true, ...Object.fromEntries(limits) };
@@ -63,15 +63,18 @@ function importAudit({ kubernetes }: Apimodel, flags: readonly Field[]): JsonObj
 function importEncryption({ kubernetes }: Apimodel): boolean | undefined {
   const kms = kubernetes.at("enableEncryptionWithExternalKms");
   const usedKms = kms.boolean();
-  if (usedKms) kms.note("Key Vault is left out. Secrets are encrypted with a key that the stack's state holds.");
+  if (usedKms)
+    kms.note("decide", "Key Vault is left out. Secrets are encrypted with a key that the stack's state holds.");
   const field = kubernetes.at("enableDataEncryptionAtRest");
   const encrypted = field.boolean();
   if (usedKms) return true;
   if (encrypted === false)
     field.note(
-      "Secrets stay unencrypted. Remove controlPlane.encryptSecrets now to change that: it is fixed once the cluster exists.",
+      "decide",
+      "Secrets stay unencrypted in etcd. To encrypt them from the start, remove controlPlane.encryptSecrets.",
     );
-  if (encrypted === undefined) field.note("Secrets are now encrypted in etcd. See controlPlane.encryptSecrets.");
+  if (encrypted === undefined)
+    field.note("harmless", "Secrets are now encrypted in etcd. See controlPlane.encryptSecrets.");
   return encrypted;
 }
 

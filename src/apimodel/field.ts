@@ -1,9 +1,10 @@
 import type { Path, Problem } from "../support/problems";
 import { isRecord, type Json } from "../support/values";
+import type { Note, Rank } from "./notes";
 
 export interface Findings {
   readonly errors: Problem[];
-  readonly notes: Problem[];
+  readonly notes: Note[];
 }
 
 /** Templates leave fields empty for their user to fill. Such a field holds nothing that could be lost. */
@@ -37,6 +38,10 @@ export class Field {
 
   get isSet(): boolean {
     return !isBlank(this.value);
+  }
+
+  get isFalse(): boolean {
+    return this.value === false;
   }
 
   /** The field below this one. Names ignore case, as they do in aks-engine. */
@@ -77,14 +82,14 @@ export class Field {
   }
 
   /** Says what became of this field and of everything in it. */
-  note(message: string): void {
+  note(rank: Rank, message: string): void {
     this.#settled = true;
-    this.noteBeside(message);
+    this.noteBeside(rank, message);
   }
 
-  /** Says something about this field that accounts for nothing in it. */
-  noteBeside(message: string): void {
-    this.findings.notes.push({ path: this.path, message });
+  /** Adds a remark. Whatever in the field is still unread gets its own note later. */
+  noteBeside(rank: Rank, message: string): void {
+    this.findings.notes.push({ path: this.path, message, rank });
   }
 
   refuse(message: string): void {

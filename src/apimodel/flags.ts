@@ -2,6 +2,7 @@
 import { bareFlag } from "../kubelet/flags";
 import type { Apimodel } from "./draft";
 import type { Field } from "./field";
+import type { Rank } from "./notes";
 
 export const flagName = (flag: Field): string => `--${bareFlag(flag.key)}`;
 
@@ -33,3 +34,10 @@ export const flagInForce = (profile: Field, { kubernetes }: Apimodel, name: stri
 
 export const holdsVariable = (text: string): boolean => text.includes("$");
 export const VARIABLE = "It holds a variable of the old nodes' scripts.";
+
+/** Files that aks-engine itself put on nodes. The new cluster has its own in their place. */
+const generatedFile =
+  /^\/etc\/kubernetes\/(certs\/(ca|apiserver|client|etcdclient|kubeletserver|proxy)\.(crt|key)|azure\.json|manifests)$|^\/var\/lib\/kubelet\/kubeconfig$/;
+
+/** The rank of the note on a flag that is left out for its value. */
+export const rankOfDropped = (flag: Field): Rank => (generatedFile.test(flagText(flag)) ? "harmless" : "change");

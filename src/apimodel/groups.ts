@@ -10,9 +10,9 @@ import { importLabels, importTaints } from "./scheduling";
 
 function importMachines(profile: Field, model: Apimodel, kubelet: ImportedKubelet): Draft {
   const count = profile.at("count");
-  if (!count.isSet) count.note("This is blank, so there is one node. Set count.");
+  if (!count.isSet) count.note("change", "This is blank, so there is one node. Set count.");
   const size = profile.at("vmSize");
-  if (!size.isSet) size.note("This is blank, so the nodes have the default size. Set vmSize.");
+  if (!size.isSet) size.note("change", "This is blank, so the nodes have the default size. Set vmSize.");
   noteDistro(profile.at("distro"));
   return {
     count: count.number(),
@@ -55,7 +55,10 @@ function importPool(pool: Field, model: Apimodel, kubelet: ImportedKubelet): Jso
   if (os !== "windows") return common;
 
   if (!machines.taints) {
-    system.note("The pool gets `taints: []`, to stay untainted. Remove that to keep stray Linux pods off Windows.");
+    system.note(
+      "harmless",
+      "The pool gets `taints: []`, to stay untainted. Remove that to keep stray Linux pods off Windows.",
+    );
   }
   return compact({
     ...common,
@@ -80,6 +83,7 @@ export function importGroups(
   const controlPlane = compact({ ...importMachines(model.master, model, kubelet), ...settings });
   if (model.pools.every(isWindows) && !controlPlane.taints) {
     model.master.noteBeside(
+      "decide",
       "There is no Linux pool, and the masters are tainted. To run Linux workloads on them, set controlPlane.taints: [].",
     );
   }
@@ -87,7 +91,8 @@ export function importGroups(
     model.properties
       .at("agentPoolProfiles")
       .noteBeside(
-        "Nodes get new names, and none of aks-engine's own labels, such as agentpool. Add those that workloads select to labels.",
+        "change",
+        "Nodes get new names, and none of aks-engine's own labels, such as agentpool. If workloads select such a label, add it to the pool's labels.",
       );
   }
   return { controlPlane, pools: Object.fromEntries(pools) };

@@ -16,11 +16,13 @@ export function importOwnImage(reference: Field): JsonObject | undefined {
   ].map((key) => reference.at(key).text());
   if (!subscription || !group || !name) {
     reference.note(
+      "decide",
       "This does not give the image's whole id, so the default image is used. Set image.id to keep yours.",
     );
     return undefined;
   }
   reference.note(
+    "decide",
     "This becomes image.id. Check that its system is still supported and, on Windows, set windowsVersion.",
   );
   const image = gallery
@@ -31,7 +33,8 @@ export function importOwnImage(reference: Field): JsonObject | undefined {
 
 export function noteDistro(distro: Field): void {
   const name = distro.text();
-  if (name !== undefined) distro.note(`The image ${quoted(name)} is not carried over. The default is Ubuntu 24.04.`);
+  if (name !== undefined)
+    distro.note("change", `The image ${quoted(name)} is not carried over. The default is Ubuntu 24.04.`);
 }
 
 /** Semi-annual releases, images with Docker in them and aks-engine's own are no longer published. */
@@ -45,7 +48,10 @@ export function importWindowsImage(windows: Field): Draft {
   const skuField = windows.at("windowsSku");
   const sku = skuField.text();
   if (sku === undefined) {
-    skuField.note("Windows pools get Windows Server 2022, whose containers must be built for it. See windowsVersion.");
+    skuField.note(
+      "decide",
+      "Windows pools get Windows Server 2022, and container images must be built for that release. To choose another, set windowsVersion.",
+    );
     return {};
   }
   const publisher = windows.at("windowsPublisher").text() ?? "MicrosoftWindowsServer";
@@ -58,6 +64,9 @@ export function importWindowsImage(windows: Field): Draft {
 
   const cause = retiredImage.test(urn) ? "is retired" : "names no supported release";
   const effect = `Windows pools get the default image of Windows Server ${windowsVersion ?? "2022"}`;
-  skuField.note(`The image ${JSON.stringify(urn)} ${cause}. ${effect}, whose containers must be built for it.`);
+  skuField.note(
+    "decide",
+    `The image ${JSON.stringify(urn)} ${cause}. ${effect}, and container images must be built for that release.`,
+  );
   return { windowsVersion };
 }

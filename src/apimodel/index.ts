@@ -14,21 +14,22 @@ import { importGroups } from "./groups";
 import { importKubelet } from "./kubelet";
 import { noteLeftOut } from "./left-out";
 import { importNetwork } from "./network";
+import { byRank, type Note } from "./notes";
 import { blanksIn, repair } from "./repair";
 
 export interface Imported {
   readonly cluster: JsonObject;
   /** Required fields of the description that the apimodel gives no usable value for. */
   readonly blanks: readonly string[];
-  /** Their paths are the apimodel's. A note without one is about the result as a whole. */
-  readonly notes: readonly Problem[];
+  /** The most important come first. Their paths are the apimodel's. A note without one is about the result as a whole. */
+  readonly notes: readonly Note[];
 }
 
 const NEW_CLUSTER =
   "The result describes a new cluster. It adopts no running VM and changes nothing in the old cluster: " +
   "create the new one beside it, move the workloads, and then delete the old one.";
 
-const unique = (problems: readonly Problem[]): Problem[] => [
+const unique = <T extends Problem>(problems: readonly T[]): T[] => [
   ...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values(),
 ];
 
@@ -79,6 +80,6 @@ export function importApimodel(apimodel: JsonObject): Imported {
   return {
     cluster,
     blanks: blanksIn(cluster),
-    notes: unique([{ path: [], message: NEW_CLUSTER }, ...findings.notes, ...notes]),
+    notes: unique<Note>([{ path: [], message: NEW_CLUSTER, rank: "change" }, ...findings.notes, ...notes]).sort(byRank),
   };
 }

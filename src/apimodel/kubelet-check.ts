@@ -82,7 +82,7 @@ export function keepAccepted(entries: readonly KubeletEntry[], probe: Probe): re
   for (const version of versionsOf(probe)) resolve(entries, probe, version, report);
   const kept = entries.filter((entry) => {
     const error = report.errors.find(({ path }) => dotted(path) === pathOf(entry));
-    if (error) entry.from.note(`${subjectOf(entry)} is left out. ${asCause(error.message)}`);
+    if (error) entry.from.note("change", `${subjectOf(entry)} is left out. ${asCause(error.message)}`);
     return !error;
   });
   // What is left may have relied on what went.

@@ -3,7 +3,7 @@ import { quoted } from "../support/text";
 import type { JsonObject } from "../support/values";
 import { isWindows, type Apimodel } from "./draft";
 import type { Field } from "./field";
-import { flagInForce, flagItems, flagName, flagsIn, flagText, holdsVariable, VARIABLE } from "./flags";
+import { flagInForce, flagItems, flagName, flagsIn, flagText, holdsVariable, rankOfDropped, VARIABLE } from "./flags";
 import { keepAccepted, namesInForce, settingsOf, type KubeletEntry, type Probe } from "./kubelet-check";
 
 export interface ImportedKubelet {
@@ -68,15 +68,15 @@ function readMap(from: Field, field: string): KubeletEntry[] {
   for (const item of flagItems(from)) {
     const [name, value] = parseItem(item, field) ?? [];
     if (name === undefined || value === undefined)
-      from.note(`${quoted(item)} is left out. The kubelet cannot read it.`);
-    else if (entries.has(name)) from.note(`The second entry for ${name} is left out.`);
+      from.note("change", `${quoted(item)} is left out. The kubelet cannot read it.`);
+    else if (entries.has(name)) from.note("harmless", `The second entry for ${name} is left out.`);
     else entries.set(name, { from, field, name, value });
   }
   return [...entries.values()];
 }
 
 function turnEvictionOff(from: Field, probe: Probe): KubeletEntry[] {
-  from.note("An empty list turned eviction off. That is now written as a threshold of 0% for each signal.");
+  from.note("harmless", "An empty list turned eviction off. That is now written as a threshold of 0% for each signal.");
   const field = "evictionHard";
   return namesInForce(field, probe).map((name) => ({ from, field, name, value: "0%" }));
 }
@@ -87,7 +87,7 @@ function readFlag(from: Field, probe: Probe): KubeletEntry[] {
   const value = flagText(from);
   const cause = explainUnfit(name, value);
   if (cause) {
-    from.note(`This flag is left out. ${cause}`);
+    from.note(rankOfDropped(from), `This flag is left out. ${cause}`);
     return [];
   }
   if (name === "--eviction-hard" && value === "") return turnEvictionOff(from, probe);
@@ -101,7 +101,7 @@ function readShorthands(config: Field, flags: readonly KubeletEntry[]): KubeletE
     const value = from.number();
     if (!value) return [];
     if (!flags.some((flag) => flag.name === name)) return [{ from, name, value: String(value) }];
-    from.note(`This is left out, because kubeletConfig sets ${name}.`);
+    from.note("harmless", `This is left out, because kubeletConfig sets ${name}.`);
     return [];
   });
 }
@@ -113,7 +113,7 @@ function noteMerging(flag: Field, kept: readonly KubeletEntry[], probe: Probe): 
   const own = kept.filter(({ from }) => from === flag).map(({ name }) => name);
   const added = namesInForce(field, probe).filter((name) => !own.includes(name));
   if (added.length === 0) return;
-  flag.note(`This list is now merged over the cluster's or the default one, which adds ${added.join(", ")}.`);
+  flag.note("change", `This list is now merged over the cluster's or the default one, which adds ${added.join(", ")}.`);
 }
 
 function readEntries(config: Field, probe: Probe): readonly KubeletEntry[] {
@@ -129,6 +129,7 @@ function noteNowObeyed(pool: Field, model: Apimodel, os: Os, kept: readonly Kube
     const flag = flagInForce(pool, model, name);
     if (flag && flagText(flag) !== fixed && kept.some(({ from }) => from === flag)) {
       flag.note(
+        "change",
         `aks-engine ignored this flag on ${os === "linux" ? "Linux" : "Windows"} agents. It now applies there.`,
       );
     }

@@ -12,10 +12,11 @@ function importIdentity({ kubernetes }: Apimodel): string[] | undefined {
   const id = field.text();
   if (id === undefined) return undefined;
   if (!id.startsWith("/") || kubernetes.at("useManagedIdentity").boolean() === false) {
-    field.note("This is left out. To give nodes an identity that exists, put its whole id in identityIds.");
+    field.note("change", "This is left out. To give nodes an identity that exists, put its whole id in identityIds.");
     return undefined;
   }
   field.note(
+    "decide",
     "This becomes identityIds, beside the new cluster's own identities. Every node's pods can use it, so take away its roles on the old cluster.",
   );
   return [id];
@@ -38,7 +39,7 @@ function importSubnet(pool: Field, model: Apimodel): string | undefined {
   if (id === undefined || id.toLowerCase() === ofMasters.toLowerCase()) return undefined;
   const name = subnetIdPattern.exec(id)?.[4];
   if (name !== undefined && siblingOf(ofMasters, name).toLowerCase() === id.toLowerCase()) return name;
-  field.note("This is left out. A pool's subnet must be in the virtual network of the masters' subnet.");
+  field.note("decide", "This is left out. A pool's subnet must be in the virtual network of the masters' subnet.");
   return undefined;
 }
 
@@ -48,7 +49,10 @@ export const accelerationFieldOf = (pool: Field): Field =>
 function importAcceleration(pool: Field): boolean | undefined {
   const field = accelerationFieldOf(pool);
   if (!field.isSet && !isWindows(pool))
-    field.note("This was on by default where the size has it, and is now off. See acceleratedNetworking.");
+    field.note(
+      "change",
+      "aks-engine turned accelerated networking on for the sizes that support it. It is now off unless you set acceleratedNetworking.",
+    );
   return ifTrue(field);
 }
 
@@ -56,10 +60,14 @@ function importEphemeralDisk(pool: Field): boolean | undefined {
   const field = pool.at("storageProfile");
   const kind = field.text()?.toLowerCase() ?? "manageddisks";
   if (kind === "ephemeral") {
-    field.note("This becomes ephemeralOsDisk. The size's local storage must hold osDiskSizeGb, so check both.");
+    field.note(
+      "change",
+      "This becomes ephemeralOsDisk. The size's local storage must hold osDiskSizeGb, so check both.",
+    );
     return true;
   }
-  if (kind !== "manageddisks") field.note("This is left out. System disks are managed disks. See osDiskType.");
+  if (kind !== "manageddisks")
+    field.note("harmless", "This is left out. System disks are managed disks. See osDiskType.");
   return undefined;
 }
 

@@ -11,7 +11,10 @@ function notePlugin(kubernetes: Field): boolean {
   const [plugin, policy] = [kubernetes.at("networkPlugin"), kubernetes.at("networkPolicy")];
   const [pluginName, policyName] = [plugin.text()?.toLowerCase(), policy.text()?.toLowerCase()];
   if (policyName !== undefined)
-    policy.note(`${quoted(policyName)} is not carried over. ${CALICO}, which enforces network policies.`);
+    policy.note(
+      policyName === "calico" ? "harmless" : "change",
+      `${quoted(policyName)} is not carried over. ${CALICO}, which enforces network policies.`,
+    );
 
   // These two policies chose the plugin themselves.
   const isAzure = (pluginName ?? "azure") === "azure" && policyName !== "none" && policyName !== "cilium";
@@ -19,7 +22,7 @@ function notePlugin(kubernetes: Field): boolean {
   const effect = isAzure
     ? ": unlike with Azure CNI, pods have no addresses in the virtual network, and a node is not limited to 30 of them"
     : "";
-  plugin.note(`${old} is not carried over. ${CALICO}${effect}.`);
+  plugin.note("change", `${old} is not carried over. ${CALICO}${effect}.`);
   return isAzure;
 }
 
@@ -27,7 +30,7 @@ function notePlugin(kubernetes: Field): boolean {
 function ipv4Range(field: Field): string | undefined {
   const ranges = field.text()?.split(",") ?? [];
   if (ranges.some((range) => range.includes(":")))
-    field.note("The IPv6 range is left out: the new cluster is IPv4 only.");
+    field.note("decide", "The IPv6 range is left out: the new cluster is IPv4 only.");
   return ranges.find((range) => !range.includes(":"))?.trim();
 }
 
@@ -38,7 +41,7 @@ function importDomain({ kubernetes, master, pools }: Apimodel): string | undefin
     .filter((flag) => flagText(flag) !== "");
   const [domain] = flags.map(flagText);
   for (const flag of flags.filter((other) => flagText(other) !== domain)) {
-    flag.note(`This flag is left out. All nodes share network.clusterDomain, ${quoted(domain ?? "")}.`);
+    flag.note("change", `This flag is left out. All nodes share network.clusterDomain, ${quoted(domain ?? "")}.`);
   }
   return domain;
 }
@@ -49,12 +52,14 @@ export function importNetwork(model: Apimodel): JsonObject {
   const pods = kubernetes.at("clusterSubnet");
   if (podsInVirtualNetwork && pods.isSet) {
     pods.note(
-      "With Azure CNI this was a part of the virtual network, which network.podCidr may not be. It is left out.",
+      "change",
+      "This is left out. With Azure CNI the range was part of the virtual network, and network.podCidr must lie outside it.",
     );
   }
   const services = kubernetes.at("serviceCidr");
   if (!services.isSet) {
     services.note(
+      "change",
       "Services move from 10.0.0.0/16 to 10.96.0.0/12, and DNS with them. Set network.serviceCidr to keep them.",
     );
   }

@@ -8,6 +8,7 @@ import { quoted } from "../support/text";
 import { isRecord, type Json, type JsonObject, mergeValues } from "../support/values";
 import type { Apimodel } from "./draft";
 import { asCause, versionsOf } from "./kubelet-check";
+import type { Note, Rank } from "./notes";
 import { originOf } from "./origins";
 
 const valueAt = (root: Json | undefined, path: Path): Json | undefined =>
@@ -95,6 +96,12 @@ interface Remedy {
   readonly note: string;
 }
 
+/** A program runs without one of its flags. Any other value that goes was a choice of the user's, and needs a new one. */
+const rankOf = ({ path, value }: Remedy): Rank =>
+  value !== undefined || path.some((key) => /^(flags|featureGates|autoscalerFlags|kubelet)$/.test(String(key)))
+    ? "change"
+    : "decide";
+
 function remedyFor(cluster: JsonObject, error: Problem): Remedy | undefined {
   const { path, message } = error;
   const [value, field] = [valueAt(cluster, path), dotted(path)];
@@ -131,16 +138,17 @@ function renamedPool(cluster: JsonObject, { path }: Problem): [old: string, name
   return name === old ? undefined : [old, name];
 }
 
-export function repair(described: JsonObject, model: Apimodel): { cluster: JsonObject; notes: Problem[] } {
+export function repair(described: JsonObject, model: Apimodel): { cluster: JsonObject; notes: Note[] } {
   let cluster = described;
   let poolNames = model.pools.map((pool) => pool.at("name").text() ?? "");
-  const notes: Problem[] = [];
-  const note = (path: Path, message: string) => notes.push({ path: originOf(path, model, poolNames), message });
+  const notes: Note[] = [];
+  const note = (rank: Rank, path: Path, message: string) =>
+    notes.push({ path: originOf(path, model, poolNames), message, rank });
 
   function mend(error: Problem): boolean {
     const [old, name] = renamedPool(cluster, error) ?? [];
     if (name !== undefined) {
-      note(error.path, `The pool is now named ${name}. ${error.message}`);
+      note("change", error.path, `The pool is now named ${name}. ${error.message}`);
       const renamed = (key: string) => (key === old ? name : key);
       const pools = Object.entries(cluster.pools as JsonObject).map(([key, pool]) => [renamed(key), pool] as const);
       [cluster, poolNames] = [{ ...cluster, pools: Object.fromEntries(pools) }, poolNames.map(renamed)];
@@ -148,7 +156,7 @@ export function repair(described: JsonObject, model: Apimodel): { cluster: JsonO
     }
     const remedy = remedyFor(cluster, error);
     if (remedy === undefined) return false;
-    note(remedy.path, remedy.note);
+    note(rankOf(remedy), remedy.path, remedy.note);
     cluster = (withValue(cluster, remedy.path, remedy.value) ?? {}) as JsonObject;
     return true;
   }
@@ -157,8 +165,8 @@ export function repair(described: JsonObject, model: Apimodel): { cluster: JsonO
   for (;;) {
     const { errors, warnings } = problemsIn(cluster);
     if (errors.some(mend)) continue;
-    for (const { path, message } of errors) note(path, `Change ${dotted(path)} in the result. ${message}`);
-    for (const { path, message } of warnings) note(path, `Check ${dotted(path)} in the result. ${message}`);
+    for (const { path, message } of errors) note("decide", path, `Change ${dotted(path)} in the result. ${message}`);
+    for (const { path, message } of warnings) note("decide", path, `Check ${dotted(path)} in the result. ${message}`);
     return { cluster, notes };
   }
 }

@@ -16,10 +16,10 @@ function movedItems(flag: Field | undefined, field: string, explain?: (item: str
   if (flag === undefined) return [];
   const kept = flagItems(flag).filter((item) => {
     const cause = holdsVariable(item) ? VARIABLE : explain?.(item);
-    if (cause) flag.note(`${quoted(item)} is left out. ${cause}`);
+    if (cause) flag.note("change", `${quoted(item)} is left out. ${cause}`);
     return !cause;
   });
-  if (kept.length > 0) flag.note(`This flag becomes ${field}.`);
+  if (kept.length > 0) flag.note("harmless", `This flag becomes ${field}.`);
   return kept;
 }
 

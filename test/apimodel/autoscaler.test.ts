@@ -54,7 +54,7 @@ describe("importing the cluster-autoscaler", () => {
     assert.match(notesOn(unfit, "config"), /ephemeral[^]*spot/);
     const backwards = withAddon({ pools: [range("win", "5", "3"), range("gone", "1", "2")], config: { v: "3" } });
     assert.deepEqual([sizesIn(backwards), backwards.cluster.addons], [unchanged, undefined]);
-    assert.match(allNotes(backwards), /no pool has this name[^]*no range/);
+    assert.match(allNotes(backwards), /no range[^]*no pool has this name/);
   });
 
   it("carries nothing over from an add-on that was not turned on", () => {

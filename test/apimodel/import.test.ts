@@ -18,7 +18,7 @@ describe("importing an apimodel", () => {
       },
     });
     assert.deepEqual(blanks, []);
-    assert.match(notes[0].message, /new cluster.*adopts no running VM/);
+    assert.match(notes.find(({ rank }) => rank === "change").message, /new cluster.*adopts no running VM/);
   });
 
   it("ignores the case of field names", () => {

@@ -74,6 +74,6 @@ describe("importing machine options", () => {
     assert.match(notesOn(result, "userAssignedID"), /whole id in identityIds/);
     assert.match(notesOn(result, "vnetSubnetId"), /must be in the virtual network/);
     assert.match(notesOn(result, "storageProfile"), /ephemeralOsDisk is left out.*spot/);
-    assert.match(notesOn(result, "acceleratedNetworkingEnabled"), /not for this pool's system.*B2s does not support/s);
+    assert.match(notesOn(result, "acceleratedNetworkingEnabled"), /B2s does not support.*not for this pool's system/s);
   });
 });
