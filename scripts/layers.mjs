@@ -7,7 +7,7 @@ const source = path.resolve(import.meta.dirname, "../src");
 /** The folders, in the order that data flows. Each may import only from those before it. */
 const layers =
   `support kubelet description plan bootstrap kube snapshots lifecycle standby diagnosis diff cluster addons
-  platforms apimodel cli`.split(/\s+/);
+  platforms apimodel init cli`.split(/\s+/);
 
 const entryPoints = ["index", "provider", "plugin"];
 

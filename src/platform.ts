@@ -10,6 +10,7 @@ import type { PublishedIssuer } from "./description/control-plane/published-issu
 import type { NodePoolSpec, WrittenNodePool } from "./description/node-pool";
 import type { ClusterSpec } from "./description/schema";
 import type { ContainerStore } from "./description/snapshots";
+import type { Starter } from "./description/starter";
 import type { Capacity } from "./kubelet";
 import type { ByMinor } from "./plan/addon-versions";
 import type { PublishedChart } from "./plan/charts";
@@ -33,6 +34,8 @@ export interface Platform<Spec extends ClusterSpec = ClusterSpec, Pool extends N
   readonly bootstrap: PlatformBootstrap;
   readonly diagnosis: PlatformDiagnosis<Spec>;
   readonly addons: PlatformAddons;
+  /** For `init`. */
+  readonly starter: Starter;
   loadResources(): Promise<PlatformResources<Spec>>;
 }
 

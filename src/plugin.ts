@@ -5,6 +5,7 @@ import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { claimForWholeProcess } from "./cluster/claims";
 import * as library from "./index";
+import { platforms } from "./platforms";
 
 type Component = new (name: string, args: unknown, opts: pulumi.ComponentResourceOptions) => pulumi.ComponentResource;
 
@@ -37,12 +38,21 @@ function requireOwnCopy(): void {
   );
 }
 
+/** Not a component of its own: it gives the resources the URNs that a TypeScript program's `loadClusterFile` does. */
+function fromFile(args: pulumi.Inputs): [component: string, args: unknown] {
+  const file: unknown = args.file;
+  if (typeof file !== "string") throw new pulumi.RunError("Give `file` as plain text, such as cluster.yaml.");
+  const description = library.loadClusterFile(file);
+  return [platforms.find(({ name }) => name in description)?.component ?? "", description];
+}
+
 function construct(name: string, type: string, args: pulumi.Inputs, opts: pulumi.ComponentResourceOptions) {
   const outputs = schema.resources[type]?.properties;
-  const Class: unknown = Reflect.get(library, type.slice(type.lastIndexOf(":") + 1));
   if (!outputs) throw new pulumi.RunError(`There is no ${type}. Use ${Object.keys(schema.resources).join(", ")}.`);
   requireOwnCopy();
-  const component = new (Class as Component)(name, args, opts);
+  const named = type.slice(type.lastIndexOf(":") + 1);
+  const [className, classArgs] = named === "ClusterFromFile" ? fromFile(args) : [named, args];
+  const component = new (Reflect.get(library, className) as Component)(name, classArgs, opts);
   const state = Object.fromEntries(Object.entries(component).filter(([key]) => key in outputs));
   return Promise.resolve({ urn: component.urn, state });
 }

@@ -28,7 +28,7 @@ export const answers = {
 };
 
 /** An old CLI cannot add a package from source, so the host is not built for one. */
-function requireYamlHost(context, cli: string) {
+export function requireYamlHost(context, cli: string) {
   const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
   const version = semver.coerce(execFileSync(cli, ["version"], { env, encoding: "utf8" }));
   if (!version || semver.lt(version, "3.248.0")) skipWithout(context, "Pulumi 3.248 or later");
@@ -62,7 +62,7 @@ export function useTemplate(name: string) {
 }
 
 /** A real language host would run `npm install` over the linked packages, and `pulumi new` would fetch missing plugins. */
-function withoutDownloads(stack) {
+export function withoutDownloads(stack) {
   const environment = { ...stack.environment(), HTTPS_PROXY: "http://127.0.0.1:0", NO_PROXY: "127.0.0.1" };
   fs.writeFileSync(path.join(stack.folder, "npm"), "#!/bin/sh\n", { mode: 0o755 });
   stack.environment = () => ({ ...environment, PATH: stack.folder + path.delimiter + environment.PATH });

@@ -55,7 +55,7 @@ describe("a YAML program, from pulumi new examples/azure-yaml", function () {
   it("gets the schema of every component", async () => {
     const { stdout } = succeeded(await project.stack.run(["package", "get-schema", plugin]));
     const { resources } = JSON.parse(stdout);
-    const names = ["AzureCluster", "AzureNodePool", "CoreDns", "VSphereCluster", "VSphereNodePool"];
+    const names = ["AzureCluster", "AzureNodePool", "ClusterFromFile", "CoreDns", "VSphereCluster", "VSphereNodePool"];
     assert.deepEqual(
       Object.keys(resources).sort(),
       names.map((name) => `hybrid-k8s:index:${name}`),

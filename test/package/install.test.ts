@@ -88,7 +88,17 @@ describe("the installed package", function () {
       assert.deepEqual(filesIn(path.join(installed, "templates")), filesIn(path.join(root, "templates")));
       assert.deepEqual(
         fs.readdirSync(installed).filter((name) => name !== "node_modules"),
-        ["LICENSE", "README.md", "cluster.schema.json", "dist", "docs", "package.json", "plugin", "templates"],
+        [
+          "LICENSE",
+          "README.md",
+          "cluster.schema.json",
+          "dist",
+          "docs",
+          "examples",
+          "package.json",
+          "plugin",
+          "templates",
+        ],
       );
     });
 

@@ -4,6 +4,7 @@ import { description } from "./description";
 import { type AzureNodePoolSpec, nodePool } from "./description/node-pool";
 import type { AzureClusterSpec } from "./description/schema";
 import { plan } from "./plan";
+import { starter } from "./starter";
 
 const runCommandIds = { linux: "RunShellScript", windows: "RunPowerShellScript" };
 
@@ -23,5 +24,6 @@ export const azure: Platform<AzureClusterSpec, AzureNodePoolSpec> = {
   },
   // Azure's network fragments larger packets.
   addons: { underlayMtu: 1400 },
+  starter,
   loadResources: async () => (await import("./resources/offline.js")).resources,
 };

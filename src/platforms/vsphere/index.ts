@@ -4,6 +4,7 @@ import { description } from "./description";
 import { nodePool, type VSphereNodePoolSpec } from "./description/node-pool";
 import type { VSphereClusterSpec } from "./description/schema";
 import { plan } from "./plan";
+import { starter } from "./starter";
 
 const calicoValues = {
   // vmxnet3 miscalculates offloaded checksums inside VXLAN: ping works, and TCP does not.
@@ -30,5 +31,6 @@ export const vsphere: Platform<VSphereClusterSpec, VSphereNodePoolSpec> = {
     calicoValues,
     announcesAddresses: (spec: VSphereClusterSpec) => spec.vsphere.loadBalancerAddresses.length > 0,
   },
+  starter,
   loadResources: async () => (await import("./resources/offline.js")).resources,
 };

@@ -53,5 +53,12 @@ export const metal: Platform<MetalSpec> = {
   },
   diagnosis: { howToRun: ({ name }, command) => `At the serial console of ${name}: ${command}` },
   addons: { underlayMtu: 9000 },
+  starter: {
+    file: path.join(__dirname, "starter.yaml"),
+    questions: [{ option: "api-address", value: "address", text: "The API's address", path: ["metal", "apiAddress"] }],
+    signIn: [],
+    reminders: [],
+    outputs: [],
+  },
   loadResources: async () => (await import("./resources.js")).resources,
 };

@@ -1,0 +1,54 @@
+// The questions at a terminal. They go to standard error, which leaves standard output to the result.
+import { input, select } from "@inquirer/prompts";
+import { printable } from "../description/file/problems";
+import type { Platform } from "../platform";
+import { InvalidInputError } from "../support/problems";
+import { sshKey } from "./questions";
+import { ownKeyFiles } from "./ssh-keys";
+import type { Question } from "../description/starter";
+
+/** Says why an answer cannot be taken, if it cannot. */
+export type Judge = (answer: string) => string | undefined;
+
+export interface Asker {
+  platform(choices: readonly Platform[]): Promise<Platform>;
+  answer(question: Question, judge: Judge, suggestion?: string): Promise<string>;
+}
+
+export interface Terminal {
+  readonly input: NodeJS.ReadableStream;
+  readonly output: NodeJS.WritableStream;
+}
+
+function cancelled(error: unknown): never {
+  if (!(error instanceof Error && error.name === "ExitPromptError")) throw error;
+  throw new InvalidInputError([{ path: [], message: "Cancelled. Nothing was written." }]);
+}
+
+/** Ctrl-C gives an InvalidInputError. */
+export function askerAt(terminal: Terminal): Asker {
+  function typed(message: string, judge: Judge, suggestion?: string): Promise<string> {
+    const validate = (answer: string): string | true => {
+      const objection = judge(answer);
+      return objection === undefined ? true : printable(objection);
+    };
+    return input({ message, default: suggestion, validate }, terminal);
+  }
+
+  async function keyFile(judge: Judge): Promise<string> {
+    const own = ownKeyFiles().map((file) => ({ name: printable(file), value: file }));
+    const choices = [...own, { name: "Another file", value: "" }];
+    const chosen = own.length > 0 ? await select({ message: sshKey.text, choices }, terminal) : "";
+    return chosen || typed("Path of an SSH public key file (`ssh-keygen -t ed25519` makes one)", judge);
+  }
+
+  return {
+    platform: (platforms) =>
+      select(
+        { message: "Platform", choices: platforms.map((value) => ({ name: value.title, value })) },
+        terminal,
+      ).catch(cancelled),
+    answer: (question, judge, suggestion) =>
+      (question === sshKey ? keyFile(judge) : typed(question.text, judge, suggestion)).catch(cancelled),
+  };
+}
