@@ -12,11 +12,12 @@ import { chartSource, type PublishedChart } from "../plan/charts";
 const placementOf = (context: AddonContext): Values => ({
   // Windows networking waits for Calico's controllers and API server, which may have only masters to run on.
   controlPlaneTolerations: customMasterTolerations(context),
-  // That list would also replace Typha's, and no node becomes Ready until Typha runs on one that is not.
+  // controlPlaneTolerations would also replace Typha's tolerations. Typha must tolerate NotReady nodes, because no node
+  // becomes Ready until Typha runs.
   typhaDeployment: { spec: { template: { spec: { tolerations: tolerateEverything } } } },
 });
 
-/** From 3.32 the definitions are a chart of their own. Before that, the operator's chart holds them. */
+/** From 3.32 the CRDs have a chart of their own. Before that, they are in the operator's chart. */
 export function calicoCharts(context: AddonContext): { definitions?: Chart; operator: Chart } {
   const version = calicoVersionOf(context.spec).replace(/^v?(?=\d)/, "v");
   const source = (chart: PublishedChart) => ({

@@ -24,7 +24,8 @@ export function installChart(name: string, chart: Chart, opts: pulumi.CustomReso
       version: chart.version,
       values: chart.values,
       maxHistory: 5,
-      // Definitions must be served before their objects are sent, and an older chart may have left them behind.
+      // CRDs must be served before objects of their kinds are sent, and an older chart may have left them in the
+      // cluster.
       ...(chart.definitionsOnly ? { skipAwait: false, takeOwnership: true } : { skipAwait: true }),
     },
     opts,

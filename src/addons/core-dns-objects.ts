@@ -58,7 +58,7 @@ const pod = (dns: ClusterDnsSpec): input.core.v1.PodSpec => ({
   },
   priorityClassName: "system-cluster-critical",
   serviceAccountName: "coredns",
-  // The node's resolvers. The cluster's would be CoreDNS itself.
+  // Use the node's resolvers. With the cluster's, CoreDNS would forward queries to itself.
   dnsPolicy: "Default",
   securityContext: { seccompProfile: { type: "RuntimeDefault" } },
   containers: [container(dns.image ?? coreDnsImage(standaloneCoreDnsVersion))],

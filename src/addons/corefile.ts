@@ -29,7 +29,8 @@ const kubernetes = (clusterDomain: string): string[] =>
 
 export function renderCorefile({ clusterDomain, forwarders, stubDomains }: CorefileSettings): string {
   const stubs = sortedEntries(stubDomains);
-  // The longest matching zone answers, so a stub domain above the cluster's would take its names from the root.
+  // The longest matching zone answers. So a stub domain that contains the cluster's domain, such as `local`, would get
+  // the cluster's queries instead of the root zone.
   const shadowed = stubs.some(([domain]) => isWithin(clusterDomain, domain));
   const lines = [
     ...server(".", [

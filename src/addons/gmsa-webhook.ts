@@ -1,5 +1,6 @@
-// SIG Windows' webhook, which fills a pod's credential spec in and checks that its service account may use it. Its chart
-// sends it every pod, so that none could start before it does, not even the CNI's. Here it gets only pods that use gMSA.
+// SIG Windows' webhook, which copies a credential spec into a pod and checks that the pod's service account may use it.
+// Its chart is not used: that needs cert-manager, and sends every pod to the webhook, so that not even the CNI could
+// start first. Here the webhook gets only pods that use gMSA.
 import {
   MutatingWebhookConfiguration,
   ValidatingWebhookConfiguration,
@@ -19,7 +20,10 @@ export const GMSA_RESOURCE = "gmsacredentialspecs";
 
 const [app, namespace, port] = ["gmsa-webhook", "kube-system", 8443];
 
-/** Only the API server trusts it, and only for this. So it lasts as long as the cluster's authority. */
+/**
+ * Nothing renews this certificate, so it lasts as long as the cluster's CA. Only the API server trusts it, and only for
+ * this webhook.
+ */
 function createCertificate(name: string, opts: pulumi.ResourceOptions) {
   const key = pulumi.secret(new tls.PrivateKey(name, { algorithm: "ECDSA", ecdsaCurve: "P256" }, opts).privateKeyPem);
   const host = `${app}.${namespace}.svc`;
@@ -78,12 +82,12 @@ export function createGmsaWebhook(name: string, context: AddonContext, opts: pul
   const id = `${name}-${app}`;
   const { key, certificate } = createCertificate(id, { parent: opts.parent });
   const metadata = { name: app, namespace, annotations: skipAwait };
-  // It reviews access within the pod's namespace.
+  // The webhook checks a service account's rights in the pod's own namespace, which may be any.
   const everywhere = [
     allow(GMSA_GROUP, [GMSA_RESOURCE], ["get"]),
     allow("authorization.k8s.io", ["localsubjectaccessreviews"], ["create"]),
   ];
-  // Each replica needs a node of its own, and would keep that awake.
+  // Each replica needs its own node, and would keep an autoscaled one from sleeping.
   const asleep = Object.values(context.spec.pools).reduce(
     (sum, pool) => sum + (pool.os === "linux" ? sleepersOf(pool) : 0),
     0,

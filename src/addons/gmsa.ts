@@ -11,7 +11,7 @@ import { createGmsaWebhook, GMSA_GROUP, GMSA_RESOURCE } from "./gmsa-webhook";
 
 const KIND = "GMSACredentialSpec";
 
-/** Windows alone reads a spec's content, and so nothing of it may be pruned. */
+/** Only Windows interprets a credential spec, so the API server must not prune its unknown fields. */
 function createDefinition(name: string, opts: pulumi.CustomResourceOptions) {
   const credspec = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
   const schema = { openAPIV3Schema: { type: "object", properties: { credspec } } };

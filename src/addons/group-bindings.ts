@@ -9,7 +9,7 @@ const apiGroup = "rbac.authorization.k8s.io";
 export function createGroupBindings(name: string, { spec }: AddonContext, opts: pulumi.CustomResourceOptions) {
   const { oidc, bindings } = spec.access;
   if (oidc === undefined) return [];
-  // A patch makes a namespace that is missing, and its removal deletes neither the namespace nor what is in it.
+  // A patch creates the namespace if it is missing. Unlike a Namespace resource, removing it deletes nothing.
   const namespaces = new Map(
     [...new Set(Object.values(bindings).flatMap((binding) => binding.namespaces ?? []))].map((namespace) => [
       namespace,

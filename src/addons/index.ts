@@ -37,7 +37,7 @@ export function createAddons(
   ];
 }
 
-/** CoreDNS needs the CNI, and Calico for Windows needs its Service, so waiting for either would never end. */
+/** Waiting for CoreDNS would deadlock: its pods need the CNI, and Calico for Windows needs its Service. */
 const withoutWaiting: pulumi.ResourceTransformation = ({ type, props, opts }) =>
   type.startsWith("kubernetes:")
     ? { props: mergeValues(props, { metadata: { annotations: skipAwait } }), opts }

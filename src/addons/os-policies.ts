@@ -12,7 +12,9 @@ import { windowsToleration } from "./placement";
 
 const newPods = { apiGroups: [""], apiVersions: ["v1"], resources: ["pods"], operations: ["CREATE"] };
 
-/** Their pods would be refused too, but only an Event would say so. */
+/**
+ * Workloads are checked too. Otherwise they would be accepted, and only an Event would say that their pods were not.
+ */
 const workloads = {
   apiGroups: ["apps", "batch"],
   apiVersions: ["v1"],
@@ -26,7 +28,7 @@ const podSpec = `request.kind.kind == 'Pod' ? dyn(object).spec
 
 const mismatch = {
   matchConstraints: { resourceRules: [newPods, workloads] },
-  // A workload from before the policy must still lose its finalizers.
+  // Skip updates that leave the spec alone, so that finalizers can be removed from a workload that predates the policy.
   matchConditions: [{ name: "spec-changes", expression: "oldObject == null || object.spec != oldObject.spec" }],
   variables: [
     { name: "pod", expression: podSpec },
@@ -79,7 +81,7 @@ const derivation = {
   ],
 };
 
-/** Both let a pod pass if they fail: no fault of theirs may keep the cluster's own pods from starting. */
+/** Both policies fail open, so that an error in them cannot keep the cluster's own pods from starting. */
 export function createOsPolicies(name: string, { spec }: AddonContext, opts: pulumi.CustomResourceOptions) {
   const { refuseMismatch, deriveSelector = canMutatePods(spec.kubernetesVersion) } = spec.addons.osPolicies;
   const policy = <Spec>(purpose: string, rules: Spec) => ({

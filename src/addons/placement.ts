@@ -7,7 +7,7 @@ import { type AddonContext, mastersOf } from "./context";
 export const linuxOnly = { "kubernetes.io/os": "linux" } as const;
 export const windowsOnly = { "kubernetes.io/os": "windows" } as const;
 
-/** Only the default taint. A user's own taints reserve a pool, and this must not open it to every pod. */
+/** Tolerates only the default Windows taint. A user's own taints reserve a pool, and must keep doing so. */
 export const windowsToleration = { key: "os", operator: "Equal", value: "windows", effect: "NoSchedule" };
 
 export const controlPlaneToleration: TolerationArgs = {
@@ -43,8 +43,8 @@ export const masterTolerations = (context: AddonContext): TolerationArgs[] => [
 ];
 
 /**
- * A chart's values for a Linux pod that loses nothing with this volume. The cluster-autoscaler would otherwise keep its
- * node awake for ever.
+ * Chart values that let the cluster-autoscaler evict a Linux pod although it has this local volume. Without them, the
+ * pod's node could never sleep.
  */
 export const movableDespite = (volume: string, { spec }: AddonContext): Values =>
   mayHaveSleepers(spec, "linux")

@@ -75,7 +75,7 @@ function podOf(context: AddonContext): Pod {
       volumeMounts: mounts,
     },
   ];
-  // Kubernetes' default would leave the cluster without both for five minutes after a master has died.
+  // With the default tolerations, autoscaling and repair would be down for five minutes after this pod's master dies.
   const impatient = ["not-ready", "unreachable"].map((state) => ({
     key: `node.kubernetes.io/${state}`,
     operator: "Exists",
@@ -139,7 +139,7 @@ export function createStandby(
   const within = pulumi.mergeOptions(opts, { dependsOn: [namespace] });
   const data = {
     "service.js": readFileSync(part.program, "utf8"),
-    // A call waits for those before it, each of which lists the cluster's Nodes.
+    // The timeout is long because the service handles calls one at a time, and each lists the cluster's Nodes.
     "autoscaler.yaml": toYaml({ address: `unix:${SOCKET}`, grpc_timeout: "60s" }),
   };
   const metadata = { name: APP, namespace: STANDBY_NAMESPACE };
@@ -149,7 +149,8 @@ export function createStandby(
     new Secret(id, { metadata, stringData }, within),
     ...grantStandbyAccess(name, within),
   ];
-  // New files restart the pod. The service notices new settings by itself, since a digest of those could betray a password.
+  // A changed digest restarts the pod. The settings are left out of it, because a digest could reveal a weak password.
+  // The service notices new settings by itself.
   const annotations = { "hybrid-k8s/files": digestOf(data) };
   const template = { metadata: { labels: { app: APP }, annotations }, spec: podOf(context) };
   const spec = { replicas: 1, strategy: { type: "Recreate" }, selector: { matchLabels: { app: APP } }, template };

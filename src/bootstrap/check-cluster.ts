@@ -19,14 +19,17 @@ export interface CheckedCluster<Spec extends ClusterSpec = ClusterSpec> {
   readonly spec: Spec;
   readonly plan: ClusterPlan;
   readonly warnings: readonly Problem[];
-  /** Only from `checkDeployed`: the rules that it breaks. */
+  /** Set only by `checkDeployed`: the rules that the description breaks. */
   readonly refused?: readonly Problem[];
 }
 
-/** Room for what the placeholders stand for: a certificate, and the other masters' addresses. */
+/** Allowance for values that are not known yet: the CA's certificate, and the other masters' addresses. */
 const UNKNOWN_BYTES = 2000;
 
-/** Our scripts take little more than half of a limit, so a smaller plan than this cannot reach it, however badly it compresses. */
+/**
+ * A node whose plan is smaller than this need not be measured. The scripts take about half of a payload's limit, and
+ * such a plan cannot fill the rest even if it does not compress.
+ */
 const SMALL_PLAN_BYTES = 12_000;
 
 /** Checks and plans a description. Throws `InvalidInputError` with everything that is wrong with it. */
@@ -40,8 +43,8 @@ export function checkClusterOn<Spec extends ClusterSpec>(
 }
 
 /**
- * For a description that an earlier release may have deployed. It must have the right shape, but is planned even if it
- * breaks a rule, so that the edit which mends it can be reviewed.
+ * Checks a description that an earlier release may have deployed. It must have the right shape, but is planned even if
+ * it breaks one of today's rules, so that the edit which fixes it can be reviewed.
  */
 export function checkDeployed(platforms: readonly Platform[], input: unknown): CheckedCluster {
   const report = new Report();
@@ -59,7 +62,7 @@ export function checkDeployed(platforms: readonly Platform[], input: unknown): C
   }
 }
 
-/** A description is planned in the same way whatever these hold. */
+/** Whether an error at this path still leaves the description fit to be planned. */
 const isSetting = (path: Path): boolean =>
   path.some((key) =>
     /^(kubelet|containerd|kubeProxy|apiServer|controllerManager|scheduler|featureGates|addons|versions|admin|image|vmSize|osDiskSizeGb|location|cloud)$/.test(
@@ -100,7 +103,7 @@ function checkPlan(spec: ClusterSpec, plan: ClusterPlan, report: Report): void {
 const MAX_BUNDLE_BYTES = 120_000;
 
 function payloadOf(platform: PlatformBootstrap, node: NodePlan): { bytes: number; limit: number } {
-  // A master must not turn out to be too large on the day that it is to be restored.
+  // Measure a master as it would be during a restore, so that a restore never fails for size.
   const restore = node.controlPlane?.snapshotStore && { id: "", snapshot: "", objects: adminBindings(1) };
   const context = { facts: placeholderFacts, permit: { peers: [], restore } };
   if (node.role === "controlPlane") return platform.masterPayload(node, context);

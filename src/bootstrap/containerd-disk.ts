@@ -3,7 +3,10 @@ import type { PlatformBootstrap } from "../platform";
 import { scriptsIn } from "./scripts";
 import type { NodeFile } from "./types";
 
-/** Only a node with a disk for containerd gets these: the scripts that set it up, and its platform's that finds it. */
+/**
+ * The scripts that set up containerd's disk, and the platform's script that finds it. Only nodes with that disk get
+ * them.
+ */
 export function containerdDiskScripts(platform: PlatformBootstrap, node: NodePlan): NodeFile[] {
   const { name, os, containerdDiskSizeGb } = node;
   if (containerdDiskSizeGb === undefined) return [];

@@ -21,7 +21,7 @@ export function containerdConfiguration(node: NodePlan, registries?: NodeAccount
   return toToml(mergeValues(own, splitRegistries(node.containerd, node.os).rest));
 }
 
-/** As containerd completes an inline endpoint. */
+/** Adds a missing scheme to an endpoint of `registry.mirrors`, as containerd itself would. */
 function urlOf(endpoint: string): string {
   const scheme = /^(localhost|127(\.\d+){3})([:/]|$)/.test(endpoint) ? "http" : "https";
   return (endpoint.includes("://") ? endpoint : `${scheme}://${endpoint}`).replace(/\/+$/, "");

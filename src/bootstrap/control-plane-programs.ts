@@ -21,13 +21,14 @@ function filesOf({ files, auditPolicy, oidcAuthority }: ProgramPlan): [string, s
  */
 const folderOf = ({ files, auditPolicy, oidcAuthority }: ProgramPlan) => digestOf([files, auditPolicy, oidcAuthority]);
 
-/** As settings files, which kubeadm.sh installs. */
+/** The program's files as entries of the node's settings folder, from which kubeadm.sh installs them. */
 export const programFiles = (program: ProgramPlan): [string, string][] =>
   filesOf(program).map(([name, content]) => [`files.${folderOf(program)}.${name}`, content]);
 
 /**
- * The first issuer signs, but before 1.35 kubeadm sorts the values of a repeated flag. The API server reads underscores in
- * a flag's name as dashes, and that spelling sorts later. So an issuer that would overtake the first one gets it.
+ * Keeps the first issuer first, since that one signs tokens. Before 1.35, kubeadm sorts a repeated flag by name and
+ * value. So an issuer that would sort earlier gets the flag's name with underscores, which sorts later, and which the
+ * API server accepts too.
  */
 const spelling = (name: string, value: string, first = value) =>
   name === ISSUER_FLAG && value < first ? name.replaceAll("-", "_") : name;
@@ -52,7 +53,7 @@ function volumesOf(program: ProgramPlan) {
 }
 
 export function programConfiguration(program: ProgramPlan) {
-  // By this variable a master tells which settings a manifest holds, and which a process runs with.
+  // A master reads this digest to tell which settings a manifest has, and which a running process was started with.
   const environment = { ...program.environment, HYBRID_K8S_SETTINGS: digestOf(program) };
   return {
     extraArgs: argumentsOf(program),

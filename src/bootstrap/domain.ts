@@ -1,4 +1,4 @@
-// What a node is told of its domain. The account comes apart from this, and never in a file.
+// A node's domain settings. The joining account is sent separately, and never written to a file.
 import type { DomainPlan } from "../plan/domain";
 import { digestOf } from "../support/digest";
 import { rootOf } from "../support/directory";

@@ -1,7 +1,7 @@
 import type { NodePlan } from "../plan/types";
 import type { Account, NodeContext } from "./types";
 
-/** Leaves only characters that no shell, unit file or URL parser gives a meaning to. */
+/** Percent-encodes every character that is special to a shell, a unit file or a URL parser. */
 const encoded = (text: string) =>
   encodeURIComponent(text).replace(/[!'()*~]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
 

@@ -50,7 +50,7 @@ const onNode = ({ os }: NodePlan, [name, content, secret]: SettingsFile): NodeFi
 
 const caFile = (facts: ClusterFacts): SettingsFile => ["cluster-ca.crt", facts.caCertificate];
 
-/** The files that are particular to a node. Only those marked so hold a secret. */
+/** A node's own settings files. Only those marked `secret` contain a secret. */
 export function settingsFiles(platform: PlatformBootstrap, node: NodePlan, context: NodeContext): NodeFile[] {
   const { facts, accounts, permit } = context;
   const ca = caFile(facts);

@@ -54,7 +54,9 @@ export function clusterConfiguration(version: string, cluster: ControlPlanePlan,
   };
 }
 
-/** secretbox authenticates, unlike aescbc, and unlike aesgcm needs no new key after a number of writes. */
+/**
+ * secretbox is authenticated encryption, unlike aescbc. Unlike aesgcm, its key need not be rotated after many writes.
+ */
 export const encryptionConfiguration = (base64Key: string): string =>
   toYaml({
     apiVersion: "apiserver.config.k8s.io/v1",

@@ -6,7 +6,9 @@ import type { NodeFile } from "./types";
 /** The setup scripts and unit files: those of every Linux node, or those of a subfolder. */
 export const linuxScripts = (part = ""): readonly NodeFile[] => scriptsIn(`bootstrap/linux/${part}`, "linux");
 
-/** Files as a launcher unpacks them: each one's name, in the folder that it is listed for, and content, ended by NULs. */
+/**
+ * Packs files for a node's launcher or loader. Each entry is the folder and file name, a NUL, the content and a NUL.
+ */
 export function linuxBundle(folders: Readonly<Record<string, readonly NodeFile[]>>): string {
   const entries = Object.entries(folders).flatMap(([folder, files]) =>
     files.map((file) => {

@@ -15,8 +15,8 @@ function stepsOf({ steps }: NodePlan) {
 }
 
 /**
- * The scripts learn about their node from settings.conf: `key=value` lines, with a key repeated for a list. It names
- * the certificates, steps and mirrors, so that a file which an earlier attempt left is not taken for one of them.
+ * settings.conf tells the scripts about their node, in `key=value` lines with a key repeated for a list. It lists the
+ * current certificates, steps and mirrors by name, so that files left by an earlier attempt are ignored.
  */
 export function linuxSettings(node: NodePlan, facts: ClusterFacts, permit?: FoundingPermit): NodeFile[] {
   const steps = stepsOf(node);
@@ -58,7 +58,8 @@ export function linuxSettings(node: NodePlan, facts: ClusterFacts, permit?: Foun
   if (lines.some((line) => /[\n\0]/.test(line))) throw new Error(`A setting of ${node.name} holds a line break.`);
   return [
     file("settings.conf", `${lines.join("\n")}\n`),
-    // Among the settings, since on Azure a machine has its scripts before it is known whether it may found the cluster.
+    // This script travels with the settings. On Azure, a VM gets its other scripts before Pulumi knows whether it is to
+    // restore the cluster.
     ...(permit?.restore ? [file("restore.sh", readScript("bootstrap/linux/restore/restore.sh"))] : []),
     ...certificates.map(([name, pem]) => file(name, pem)),
     // A checkout on Windows has carriage returns, which bash would take for part of each command.

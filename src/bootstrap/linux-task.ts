@@ -28,7 +28,7 @@ export function linuxTask(task: NodeTask, { scripts, settings }: Delivery): Pack
   });
   const enterHost = ["/usr/bin/nsenter", "--target", "1", "--mount", "--uts", "--ipc", "--net", "--pid"];
   return {
-    // The kubelet would expand $(...) in a script that stood in the command.
+    // The script is not part of the command, where the kubelet would expand each $(...) in it.
     command: [...enterHost, "/bin/bash", "-c", 'eval "$TASK_LAUNCHER"', "task", task.kind, ...argumentsOf(task)],
     data: { TASK_LAUNCHER: readScript("bootstrap/linux/tasks/launcher.sh"), TASK_FILES: files },
   };

@@ -5,7 +5,9 @@ import { nodePaths, type Os } from "../support/node-paths";
 import { withoutComments } from "./comments";
 import type { NodeFile } from "./types";
 
-/** The bundle of `validate`, like this file, is one folder below it. */
+/**
+ * src/ or dist/. This file is one folder below it, and so is the bundled `validate` command that includes this code.
+ */
 const root = path.join(__dirname, "..");
 
 export const readScript = (file: string): string => withoutComments(fs.readFileSync(path.resolve(root, file), "utf8"));

@@ -46,8 +46,9 @@ export interface StoreTask {
 }
 
 /**
- * Ends once the master's API server encrypts with the first of these keys, and can read with all. Each is a revision, or
- * `plain`. Only a list of one key makes it forget others.
+ * Sets a master's keys for encrypting Secrets. The task ends once its API server encrypts with the first key and can
+ * decrypt with all. Each key is a revision, or `plain`. Keys that are not listed are removed only when the list has a
+ * single key.
  */
 export interface KeysTask {
   readonly kind: "set-keys";

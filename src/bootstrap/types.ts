@@ -11,7 +11,7 @@ export interface NodeFile {
 /** A file of the settings folder. It is secret when its content comes from the node's accounts. */
 export type SettingsFile = readonly [name: string, content: string, secret?: boolean];
 
-/** What a node must know that exists only once the cluster's first resources do. None of it is secret. */
+/** Values that a node needs, but that are known only once the cluster's first resources exist. None is secret. */
 export interface ClusterFacts {
   /** The API's IPv4 address or DNS name. */
   readonly apiHost: string;
@@ -36,7 +36,7 @@ export interface FoundingPermit {
   readonly restore?: RestorePermit;
 }
 
-/** Has that master found the cluster on a snapshot's data. */
+/** Tells the first master to initialise the cluster from a snapshot's data. */
 export interface RestorePermit {
   readonly id: string;
   readonly snapshot: string;

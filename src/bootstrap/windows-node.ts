@@ -9,7 +9,10 @@ import { API_PORT, type ClusterFacts, type NodeFile, setupSecretOf } from "./typ
 /** The setup scripts: those of every Windows node, or those of a subfolder. */
 export const windowsScripts = (part = ""): readonly NodeFile[] => scriptsIn(`bootstrap/windows/${part}`, "windows");
 
-/** Pulumi's state holds these for every node, so whatever can wait for the fetched setup belongs in another file. */
+/**
+ * The scripts that a node boots with. Pulumi's state has a copy for every node, so put code here only if it must run
+ * before setup is fetched.
+ */
 export const windowsLoaderScripts = (): NodeFile[] =>
   namedAmong(windowsScripts(), ["common.ps1", "api.ps1", "system.ps1", "loader.ps1"]);
 
@@ -33,7 +36,7 @@ export const windowsTaskScripts = (): readonly NodeFile[] => windowsScripts("tas
 /** PowerShell that defines `Start-NodeSetup`, which unpacks bundles of files and runs setup. */
 export const windowsLauncher = (): string => readScript("bootstrap/windows/launcher.ps1");
 
-/** JSON that nodes read by a pattern, so each entry has just these keys in this order. The files' order is no matter. */
+/** Nodes parse this JSON with a regular expression, so each entry must have exactly these keys, in this order. */
 export const windowsFileList = (files: readonly NodeFile[]): string =>
   JSON.stringify(files.map(({ path, content }) => ({ path, content })).sort((a, b) => (a.path < b.path ? -1 : 1)));
 
@@ -52,7 +55,7 @@ export function windowsSettings(node: NodePlan, facts: ClusterFacts): NodeFile[]
     downloads: node.downloads,
     services: node.services.map(({ name, dependsOn }) => ({ name, dependsOn })),
     trustedCertificates: node.trustedCertificates ?? [],
-    // Named here, because the file of a registry that has gone stays among the settings.
+    // Lists the current registries, because a removed registry's file stays in the settings folder.
     registryHosts: mirrorFiles(node).flatMap(([name]) => /^hosts-(.+)\.toml$/.exec(name)?.[1] ?? []),
     steps: node.steps ?? { beforeJoin: [], afterJoin: [] },
     kubeletFlags: node.kubelet.flags,

@@ -2,7 +2,7 @@ import { win32 } from "node:path";
 import { type ChangeTask, type Delivery, type NodeTask, type PackedTask, WINDOWS_TASK_FOLDER } from "./tasks";
 import { windowsFileList, windowsScripts, windowsTaskScripts } from "./windows-node";
 
-/** In full, because the container's PATH is the pause image's. */
+/** A full path, because the container has the pause image's PATH. */
 const POWERSHELL = "C:\\Windows\\System32\\WindowsPowerShell\\v1.0\\powershell.exe";
 
 function pack(script: string, data: Record<string, string> = {}, ...args: number[]): PackedTask {
@@ -24,7 +24,7 @@ function changeData(
   return {
     "delivery.json": windowsFileList([...scripts, ...settings]),
     ...(clearCheckpoints ? { "clear-checkpoints.json": "{}" } : {}),
-    // Apart from the rest, which is copied to the node's disk.
+    // The password is kept out of delivery.json, which is copied to the node's disk.
     ...(windowsPassword === undefined ? {} : { password: windowsPassword }),
   };
 }

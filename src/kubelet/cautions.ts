@@ -4,7 +4,7 @@ import { hasManagers, pinsMemory, WINDOWS_MANAGERS } from "./resource-managers";
 import { tableMinorOf } from "./tables";
 import type { Check } from "./view";
 
-/** The kubelet exits without these, and setup does not make them. */
+/** Settings that name a file or folder which setup does not create. The kubelet exits if it is missing. */
 const neededFiles = [
   ...["tlsCertFile", "tlsPrivateKeyFile", "--experimental-mounter-path"],
   ...["--image-credential-provider-config", "--image-credential-provider-bin-dir"],
@@ -44,7 +44,7 @@ const host: Check = function* (view) {
   }
 };
 
-/** The controller manager's default wait for a heartbeat. The kubelet renews its Lease four times in its duration. */
+/** How long the controller manager waits for a heartbeat by default. A kubelet sends four per Lease duration. */
 const GRACE_SECONDS = 50;
 
 const cluster: Check = function* (view) {

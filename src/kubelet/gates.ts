@@ -13,7 +13,10 @@ export function isGateOn(gate: string, set: Gates, version: string): boolean | u
   return [set[gate], ofStage, known?.default].find((value) => typeof value === "boolean");
 }
 
-/** Each gate that is on without one that it needs. `causes` are the set gates behind that, the nearest first. */
+/**
+ * Finds gates that are on while a gate that they depend on is off. `causes` lists the explicitly set gates that led to
+ * this, the most direct first.
+ */
 export function unmetNeeds(set: Gates, version: string): { message: string; causes: string[] }[] {
   if (Object.keys(set).length === 0) return [];
   const isOn = (gate: string) => isGateOn(gate, set, version);

@@ -1,4 +1,4 @@
-// What `hardening: cis` gives a kubelet, and the settings of a user's that take a part of it away.
+// The kubelet settings of `hardening: cis`, and warnings for user settings that weaken them.
 import type { Os } from "../support/node-paths";
 import type { JsonObject } from "../support/values";
 import type { Check, View } from "./view";
@@ -37,7 +37,7 @@ const controls: readonly (readonly [number: string, setting: string, isLost: (vi
   ["4.2.14", "seccompDefault", (view) => view.is("seccompDefault", false)],
 ];
 
-/** A warning needs a place in the description, so a setting that the user did not write draws none. */
+/** Only settings that the user wrote get a warning, because a warning must point to a place in the description. */
 export const exceptions: Check = function* (view) {
   if (!view.context.isHardened) return;
   for (const [number, setting, isLost] of controls) if (isLost(view)) yield [givesUp(number), setting];

@@ -1,4 +1,4 @@
-// What a kubelet's configuration asks of its host, and what it leaves there.
+// What a kubelet's configuration needs from its host, and the state that it leaves there.
 import { digestOf } from "../support/digest";
 import type { Os } from "../support/node-paths";
 import { isRecord, type Json, type JsonObject } from "../support/values";
@@ -49,8 +49,8 @@ export function hostNeedsOf(config: JsonObject): { kernelValues?: Record<string,
 }
 
 /**
- * Stands for the settings by which the kubelet has given its pods their CPUs, memory and cgroups. Undefined for the
- * defaults. They can change only on a drained node, whose checkpoints are then cleared.
+ * Identifies the settings that decide how pods get CPUs, memory and cgroups. Undefined for the defaults. When it
+ * changes, the node must be drained and the kubelet's checkpoints cleared.
  */
 export function allocationOf(node: {
   os: Os;

@@ -1,4 +1,4 @@
-// Reads the cluster's or a pool's settings, and keeps those that are the user's to make on this system.
+// Reads the cluster's or a pool's settings, and keeps those that the user may set on this operating system.
 import { isDeepStrictEqual } from "node:util";
 import type { Os } from "../support/node-paths";
 import { dotted, type Report } from "../support/problems";
@@ -16,11 +16,11 @@ function ownedValues(context: KubeletContext): Map<string, Json> {
   return new Map(leaves.map(({ keys, value }) => [keys.join("."), value]));
 }
 
-/** The same value, however it is spelt. */
+/** Normalises a value, so that different spellings of it compare equal. */
 function plainly(name: string, value: Json | undefined): Json | undefined {
   if (name === "enforceNodeAllocatable" && isDeepStrictEqual(value, ["none"])) return [];
   if (typeof value !== "string") return value;
-  // On drive C, Windows reads the path of Linux as its own.
+  // Windows resolves the Linux spelling of these paths on drive C, so both name the same file.
   if (name.startsWith("tls")) return value.replace(/^c:/i, "").replaceAll("\\", "/");
   if (name === "--node-labels") return value.split(",").sort();
   return /^[a-z]:[\\/]/i.test(value) ? value.toLowerCase().replaceAll("/", "\\") : value;
@@ -63,7 +63,7 @@ export function readLayer({ path, settings }: KubeletLayer, context: KubeletCont
       return false;
     }
     const owned = explainOwned(name, context);
-    // The cluster's settings speak for both systems, so they may restate the path of either.
+    // Cluster-wide settings apply to Linux and Windows, so they may restate either system's managed path.
     const harmless = reading.source === "cluster" && restates(setting, elsewhere);
     if (owned !== undefined && !harmless) report.error(setting.path, owned);
     return owned === undefined;

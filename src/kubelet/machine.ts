@@ -130,7 +130,7 @@ function checkPods(view: View, { cpus = Infinity, path }: Machines): void {
     ]);
 }
 
-/** Neither platform splits a smaller machine. */
+/** Azure and vSphere both give a VM of up to this many CPUs a single NUMA node. */
 const CPUS_OF_ONE_NUMA_NODE = 8;
 
 export function checkMachine(view: View, machines: Machines): void {

@@ -30,7 +30,7 @@ const objectOf = (tree: Tree): JsonObject =>
 
 const valueOf = (node: Tree | Setting): Json => (node instanceof Map ? objectOf(node) : node.value);
 
-/** The settings in force: for each key, the one from the highest layer. */
+/** The effective settings: for each key, the value from the highest layer. */
 export class Merged {
   readonly #tree: Tree = new Map();
   readonly #settings: readonly Setting[];

@@ -5,8 +5,8 @@ import { kubeletMaySetLabel } from "./labels";
 import type { KubeletContext } from "./types";
 
 /**
- * `evictionHard` repeats the kubelet's own defaults, because a file that names one signal turns the others off.
- * Windows limits none of its own processes, so pods are kept out of a share of the machine.
+ * `evictionHard` repeats the kubelet's own defaults, because a file that names one signal turns the others off. Windows
+ * cannot limit its own processes, so `systemReserved` keeps pods from taking the whole machine.
  */
 export const defaults: Record<Os, JsonObject> = {
   linux: {
@@ -80,7 +80,7 @@ export const impliedValues = (os: Os): JsonObject => ({
   registerWithTaints: [],
   providerID: "",
   podCIDR: "",
-  // The kubelet makes this pair itself, but only while neither field names it.
+  // The kubelet generates this certificate and key itself, but only if neither field is set.
   tlsCertFile: within(os, nodePaths[os].kubeletCertificates, "kubelet.crt"),
   tlsPrivateKeyFile: within(os, nodePaths[os].kubeletCertificates, "kubelet.key"),
   "--root-dir": nodePaths[os].kubeletRoot,

@@ -55,7 +55,7 @@ export interface Place {
   readonly path: Path;
 }
 
-/** Like `explainChoice`, unless the user vouches for a word that is newer than our lists. */
+/** Like `explainChoice`, but accepts any word that is listed in `allowUnknown`. */
 export function refusedChoice(name: string, word: string, reading: Reading): string | undefined {
   const fault = reading.allowUnknown.has(word) ? undefined : explainChoice(name, word, reading.version);
   return fault && `${fault} If it is newer than this package, list it in kubelet.allowUnknown.`;

@@ -60,7 +60,7 @@ export class Table<T> {
   }
 }
 
-/** The generator runs on Linux, where these are not compiled in. */
+/** Windows-only flags. The table generator runs on Linux, and so cannot see them. */
 const windowsFlags = {
   "windows-service": [[oldest, newest, { type: "bool" }]],
   "windows-priorityclass": [[oldest, newest, { type: "string" }]],

@@ -46,7 +46,7 @@ export interface Capacity {
   readonly cpus?: number;
   readonly memoryMb?: number;
   readonly osDiskSizeGb?: number;
-  /** The one argument that sets both CPUs and memory, if they have none of their own. */
+  /** The argument that sets both CPUs and memory, such as `vmSize`, on a platform without separate ones. */
   readonly sizeField?: string;
 }
 
@@ -77,7 +77,7 @@ export interface Setting {
   readonly path: Path;
 }
 
-/** What it takes to read one layer. */
+/** The context for reading one layer of settings: the cluster's or a pool's. */
 export interface Reading {
   readonly version: string;
   readonly source: KubeletSource;

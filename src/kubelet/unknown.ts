@@ -18,7 +18,7 @@ const removedLongAgo: readonly (readonly [minor: number, names: RegExp])[] = [
   [31, /^keep-terminated-pod-volumes$/],
 ];
 
-/** The minor that dropped the name. A kubelet will not start with such a flag or gate, so nothing lets it through. */
+/** The minor that removed this name. A kubelet exits on a removed flag or gate, so `allowUnknown` cannot admit it. */
 export function removedIn(kind: Kind, name: string, version: string): number | undefined {
   const longAgo = kind === "flag" ? removedLongAgo.find(([, names]) => names.test(name))?.[0] : undefined;
   return tables[kind].removedIn(name, version) ?? longAgo;

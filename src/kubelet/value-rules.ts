@@ -4,7 +4,7 @@ import { either, nearest, quoted } from "../support/text";
 import { tableMinorOf, tables } from "./tables";
 import { amountOf, percentOf, secondsOf } from "./units";
 
-/** Gives what the value must be, when it is not. */
+/** Returns a description of the valid values if this one is invalid. */
 type Rule = (text: string, version: string) => string | undefined;
 
 const must =
@@ -37,7 +37,7 @@ function isCpuList(text: string): boolean {
   });
 }
 
-/** The kubelet resolves a relative path, and so cleans it. */
+/** Only an absolute path must be clean already. The kubelet cleans a relative one as it resolves it. */
 function isCleanPath(text: string): boolean {
   if (!/^([A-Za-z]:|[\\/])/.test(text)) return /^[ -~]+$/.test(text);
   const [root, ...names] = text.split(/[\\/]/);

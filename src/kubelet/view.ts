@@ -43,10 +43,10 @@ export class View {
   gates = (): Gates =>
     Object.fromEntries(this.merged.under("featureGates").map(({ keys, value }) => [keys[1] ?? "", value]));
 
-  /** A gate that the table lacks has graduated, or guards a field that the user has vouched for. */
+  /** A gate that is missing from the table counts as on: it has graduated, or guards a field in `allowUnknown`. */
   gate = (name: string) => isGateOn(name, this.gates(), this.context.kubernetesVersion) ?? true;
 
-  /** Where the user wrote the foremost of these settings. Undefined when all are the package's own. */
+  /** Where the user wrote one of these settings, preferring the highest layer. Undefined if the user wrote none. */
   placeOf(names: readonly string[]): Path | undefined {
     const written = names.flatMap((name) => this.merged.under(name)).filter(({ path }) => path.length > 0);
     return written.sort((a, b) => byPrecedence(b, a))[0]?.path;
