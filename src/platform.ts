@@ -16,6 +16,7 @@ import type { ByMinor } from "./plan/addon-versions";
 import type { PublishedChart } from "./plan/charts";
 import type { Rule } from "./plan/compatibility";
 import type { Download, NodePlan } from "./plan/types";
+import type { AddressUse, CountNodes, Hardware, Usage } from "./plan/usage/types";
 import type { Os } from "./support/node-paths";
 import type { Path, Problem, Report } from "./support/problems";
 import type { JsonObject, Values } from "./support/values";
@@ -114,6 +115,16 @@ export interface PlatformPlan<Spec> {
   /** The add-ons that its `compatibility` rules speak of, each with its default releases. */
   readonly releases?: Partial<Record<"diskCsi" | "cloudController", { title: string; versions: ByMinor<string> }>>;
   readonly compatibility?: readonly Rule[];
+  /** Without this, `hybrid-k8s plan` shows only the cores and memory of `capacity`. */
+  readonly usage?: PlatformUsage<Spec>;
+}
+
+/** What `hybrid-k8s plan` says that a cluster uses. */
+export interface PlatformUsage<Spec> {
+  hardware(spec: Spec, node: NodePlan): Hardware;
+  /** The addresses of the nodes, of the API, and any others that it gives the cluster. */
+  addresses(spec: Spec, nodes: readonly NodePlan[], count: CountNodes): AddressUse[];
+  alsoBilled?(spec: Spec): Usage["alsoBilled"];
 }
 
 /** A program from which the kubelets get their registry credentials. */

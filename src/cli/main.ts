@@ -4,6 +4,7 @@ import { type GatedAction, gatedActions } from "../diff/types";
 import { InvalidFileError } from "../description/file/problems";
 import { either, messageOf } from "../support/text";
 import { exitStatus, printOutcome, printRefusal, type Outcome } from "./output";
+import type { PlanOptions } from "./plan";
 import type { ReportOptions } from "./report";
 import { validate } from "./validate";
 
@@ -114,9 +115,12 @@ function createProgram(): Command {
   command("validate <file>", "check a cluster file, and list every problem").action((file: string, options: Options) =>
     run(options, () => validate(file)),
   );
-  command("plan <file>", "list the nodes and resources that a cluster file gives").action(
-    (file: string, options: Options) => run(options, async () => (await import("./plan.js")).plan(file)),
-  );
+  command("plan <file>", "say what a cluster file gives: machines, quotas, addresses, names and resources")
+    .option("--nodes", "list every node, even of a large cluster")
+    .addOption(new Option("--mermaid", "print only a Mermaid picture of the cluster").conflicts(["json", "nodes"]))
+    .action((file: string, options: Options & PlanOptions) =>
+      run(options, async () => (await import("./plan.js")).plan(file, options)),
+    );
   command("render <file>", "write each node's files, with placeholders for secrets")
     .requiredOption("--out <dir>", "the folder to write to")
     .action((file: string, options: Options & { out: string }) => {

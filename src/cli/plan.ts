@@ -1,13 +1,28 @@
 import type { ClusterSpec } from "../description";
 import { nodeCountOf, usesStandby } from "../description/addons/standby";
 import type { NodePlan } from "../plan/types";
+import { usageOf } from "../plan/usage";
 import { readCluster } from "../platforms";
 import { digestOf } from "../support/digest";
 import { isRecord, mapValues, sortedEntries } from "../support/values";
 import type { PlannedResource } from "./dry-run";
 import { asRemarks, counted, problemsAsJson, table, type Outcome } from "./output";
+import { clusterPicture } from "./plan-picture";
+import { usageSections } from "./plan-usage";
 
-function nodeTable(nodes: readonly NodePlan[]): string {
+export interface PlanOptions {
+  /** List every node, however many there are. */
+  readonly nodes?: boolean;
+  /** Print only a picture. */
+  readonly mermaid?: boolean;
+}
+
+/** More would push the totals far off the screen. */
+const MAX_LISTED_NODES = 40;
+
+function nodeTable(nodes: readonly NodePlan[], options: PlanOptions): string {
+  if (nodes.length > MAX_LISTED_NODES && !options.nodes)
+    return `Add --nodes to list each of the ${nodes.length} nodes with its version, zone and address.`;
   const rows = nodes.map(({ name, pool, kubernetesVersion, os, windows, zone, address }) => [
     name,
     pool,
@@ -76,19 +91,29 @@ function withoutPrograms(resource: PlannedResource): PlannedResource {
   return { ...resource, inputs: { ...inputs, data } };
 }
 
-export async function plan(file: string): Promise<Outcome> {
+export async function plan(file: string, options: PlanOptions = {}): Promise<Outcome> {
   const cluster = readCluster(file);
+  const { spec } = cluster.checked;
+  const { nodes } = cluster.checked.plan;
+  const usage = usageOf(spec, nodes);
+  const remarks = asRemarks("warning", file, cluster.warnings);
+  if (options.mermaid) return { json: {}, text: clusterPicture(spec, usage), remarks };
   // Pulumi takes seconds to load, which a refused file need not wait for.
   const { planResources } = await import("./components.js");
   const resources = (await planResources(cluster)).map(withoutPrograms);
-  const { spec } = cluster.checked;
-  const { nodes } = cluster.checked.plan;
   const summary = `${counted(nodes.length, "node")} and ${counted(resources.length, "resource")}. Nothing was created.`;
   return {
-    json: { nodes, pools: poolsOf(spec), resources, warnings: problemsAsJson(cluster.warnings) },
-    text: [nodeTable(nodes), poolTable(spec), kubeletTable(nodes), resourceTable(resources), summary]
+    json: { nodes, pools: poolsOf(spec), usage, resources, warnings: problemsAsJson(cluster.warnings) },
+    text: [
+      ...usageSections(spec, usage),
+      nodeTable(nodes, options),
+      poolTable(spec),
+      kubeletTable(nodes),
+      resourceTable(resources),
+      summary,
+    ]
       .filter(Boolean)
       .join("\n\n"),
-    remarks: asRemarks("warning", file, cluster.warnings),
+    remarks,
   };
 }

@@ -1,6 +1,7 @@
 // A report for people. Each line starts with a word or a mark of ours, and never with the user's text.
 import { printable } from "../description/file/problems";
 import { groupBy } from "../support/group-by";
+import { nameRanges } from "./name-ranges";
 import { renewalWords, restoreLines } from "./recovery";
 import { summaryOf, weightOf } from "./summary";
 import {
@@ -31,22 +32,7 @@ function atMost<T>(items: readonly T[], most: number, indent: string, show: (ite
   return items.length > most ? [...shown, `${indent}… and ${items.length - most} more`] : shown;
 }
 
-/** Such as `demo-win-0..249, demo-win-251`, or `demo-win-0..5.standby` for the nodes' resources. */
-function ranges(names: readonly string[], { ranges: most }: Brevity): string {
-  const runs: { first: string; prefix: string; suffix: string; last: number; size: number }[] = [];
-  for (const name of names) {
-    const [, prefix = name, digits = "", suffix = ""] = /^(.*-)(\d+)(\.[a-z]+)?$/.exec(name) ?? [];
-    const [index, run] = [Number.parseInt(digits), runs.at(-1)];
-    if (run?.prefix === prefix && run.suffix === suffix && run.last + 1 === index)
-      Object.assign(run, { last: index, size: run.size + 1 });
-    else runs.push({ first: prefix + digits, prefix, suffix, last: index, size: 1 });
-  }
-  const shown = runs
-    .slice(0, most)
-    .map(({ first, suffix, last, size }) => (size > 1 ? `${first}..${last}` : first) + suffix);
-  const rest = runs.slice(most).reduce((sum, { size }) => sum + size, 0);
-  return shown.join(", ") + (rest > 0 ? ` and ${rest} more` : "");
-}
+const ranges = (names: readonly string[], brevity: Brevity): string => nameRanges(names, brevity.ranges);
 
 /** The nodes of one pool that have the same action. A reason that only some have names them. */
 function nodeGroup(nodes: readonly NodeChange[], brevity: Brevity): string[] {
@@ -115,25 +101,32 @@ function otherLines({ otherResources = [] }: ClusterReport, brevity: Brevity): s
   return resourceLines(otherResources, brevity, ({ kind }) => kind, names);
 }
 
-function rolloutLines({ rollout, nodes: all, restore }: ClusterReport, brevity: Brevity): string[] {
-  const successors = new Map(all.map(({ name, successor }) => [name, successor]));
-  const named = (nodes: readonly string[]) => {
-    const names = nodes.flatMap((name) => successors.get(name) ?? []);
-    return names.length > 0 ? ` (as ${ranges(names, brevity)})` : "";
-  };
-  const pace = ({ nodes, atOnce }: Batch, stage: Stage["stage"]) =>
-    ranges(nodes, brevity) +
-    (stage === "successors" ? named(nodes) : "") +
-    (nodes.length === 1 ? "" : atOnce >= nodes.length ? ", together" : `, ${atOnce} at a time`);
-  const titles = {
+/** Empty for a single node. */
+export const paceOf = ({ nodes, atOnce }: Batch): string =>
+  nodes.length === 1 ? "" : atOnce >= nodes.length ? "together" : `${atOnce} at a time`;
+
+export const stageTitle = (stage: Stage["stage"], { restore }: ClusterReport): string =>
+  ({
     masters: restore ? "Masters, once all the old ones are deleted" : "Masters",
     successors: "Successors, beside the old nodes",
     agents: "Agents",
     addons: "Add-ons",
     removals: "Removals",
+  })[stage];
+
+function rolloutLines(report: ClusterReport, brevity: Brevity): string[] {
+  const { rollout, nodes: all } = report;
+  const successors = new Map(all.map(({ name, successor }) => [name, successor]));
+  const named = (nodes: readonly string[]) => {
+    const names = nodes.flatMap((name) => successors.get(name) ?? []);
+    return names.length > 0 ? ` (as ${ranges(names, brevity)})` : "";
   };
+  const pace = (batch: Batch, stage: Stage["stage"]) =>
+    [ranges(batch.nodes, brevity) + (stage === "successors" ? named(batch.nodes) : ""), paceOf(batch)]
+      .filter(Boolean)
+      .join(", ");
   const stageLines = ({ stage, batches, mostOut }: Stage, index: number): string[] => {
-    const title = `  ${index + 1}. ${titles[stage]}`;
+    const title = `  ${index + 1}. ${stageTitle(stage, report)}`;
     if (batches.length < 2) return [[title, ...batches.map((batch) => pace(batch, stage))].join(": ")];
     const cap = mostOut > 0 ? `, with at most ${mostOut} out of service` : "";
     return [

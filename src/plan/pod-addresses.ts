@@ -6,6 +6,7 @@ import type { NodePoolSpec } from "../description/node-pool";
 import { isNodePool } from "../description/node-pool/kind";
 import { groupBy } from "../support/group-by";
 import type { Path, Report } from "../support/problems";
+import { sum } from "../support/sum";
 import { type IpPool, POOLS, servesPods } from "./calico/pools";
 import type { Facts } from "./calico/rule";
 import { BLOCK_SIZE, valuePath } from "./calico/values";
@@ -66,11 +67,17 @@ function roomInBlocks({ os }: NodePlan, blockSize: number): Room {
       };
 }
 
+/** The prefix length of each Node's share of the pod range. */
+export function nodeMaskOf(spec: ClusterSpec): number {
+  const flags = new ProgramSettings("controllerManager", spec);
+  return (
+    flags.number("node-cidr-mask-size-ipv4", 0) || flags.number("node-cidr-mask-size", 0) || NODE_POD_PREFIX_LENGTH
+  );
+}
+
 /** Without the range's first and last address, and the gateway's. */
 function nodeRangeOf(spec: ClusterSpec): Room {
-  const flags = new ProgramSettings("controllerManager", spec);
-  const mask =
-    flags.number("node-cidr-mask-size-ipv4", 0) || flags.number("node-cidr-mask-size", 0) || NODE_POD_PREFIX_LENGTH;
+  const mask = nodeMaskOf(spec);
   return { addresses: Math.max(sizeOf(mask) - 3, 1), because: `A CNI that uses the Node's own range has a /${mask}` };
 }
 
@@ -84,9 +91,11 @@ function roomOf(spec: ClusterSpec, node: NodePlan, calico: Facts | undefined, po
   return { addresses, because: `In a cluster with this package's defaults, ${because}` };
 }
 
+export const blocksIn = (pools: readonly IpPool[]): number =>
+  sum(pools.map(({ range, blockSize }) => (range?.size ?? 0) / sizeOf(blockSize)));
+
 function checkBlocks(groups: readonly Nodes[], pools: readonly IpPool[], report: Report): void {
-  const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
-  const blocks = sum(pools.map(({ range, blockSize }) => (range?.size ?? 0) / sizeOf(blockSize)));
+  const blocks = blocksIn(pools);
   const largest = sizeOf(Math.min(...pools.map(({ blockSize }) => blockSize)));
   const blocksOf = (group: Nodes) =>
     group.first.os === "windows" ? 1 : Math.min(Math.ceil((maxPodsOf(group) + 1) / largest), MAX_BLOCKS);

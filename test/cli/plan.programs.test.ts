@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { save } from "../description/file/files";
+import { readFlowchart } from "../diff/flowchart";
 import { azureCluster } from "../helpers/clusters";
 import { cli } from "./command";
 import { json, withPassword } from "./main-support";
@@ -27,5 +28,19 @@ describe("hybrid-k8s plan", () => {
     assert.match(stdout, /^demo-win-1 +win +1\.34\.3 +windows 2022/m);
     assert.match(stdout, /^win +evictionHard\.memory\.available +pool +"1Gi"$/m);
     assert.match(stdout, /^azure-native:compute:VirtualMachine +7$/m);
+  });
+
+  it("starts with the totals, and lists a large cluster's nodes only when asked", () => {
+    const file = save(azureCluster({ pools: { win: { count: 36 } } }));
+    const [short, long] = [cli(["plan", file]).stdout, cli(["plan", file, "--nodes"]).stdout];
+    assert.match(short, /^demo on Azure: 41 nodes, 154 cores,[^]*^win +demo-win-0\.\.35 [^]*^Add --nodes/m);
+    assert.doesNotMatch(short, /^demo-win-35 /m);
+    assert.match(long, /^demo-win-35 +win /m);
+  });
+
+  it("prints nothing but the picture with --mermaid", async () => {
+    const file = save(azureCluster());
+    assert.equal((await readFlowchart(cli(["plan", file, "--mermaid"]).stdout)).boxes.masters[0], "controlPlane");
+    assert.equal(cli(["plan", file, "--mermaid", "--json"]).status, 2);
   });
 });

@@ -277,14 +277,14 @@ describe("the diff of two descriptions", () => {
       const network = { podCidr: "10.128.0.0/14" };
       const few = asMarkdown([reportOf(upgrade, azureCluster({ network, ...onWin({ count: 495 }) }))]);
       assert.match(few, /^! upgrade demo-win-0\.\.494 \(win, drained\)$/m);
-      assert.ok(few.split("\n").length < 40);
+      assert.ok(few.split("```mermaid")[0].split("\n").length < 40);
 
       const pools = Object.fromEntries(Array.from({ length: 493 }, (_, at) => [`p${at}`, { os: "linux" }]));
       const many = asMarkdown([
         reportOf({ ...upgrade, pools: { win: { count: 1 } } }, azureCluster({ network, pools })),
       ]);
       assert.match(many, /^### hybrid-k8s: 1 to remove, 499 to upgrade\n[^]*^- remove demo-win-1 /m);
-      assert.ok(many.split("\n").length < 90 && many.length < 5000);
+      assert.ok(many.split("```mermaid")[0].split("\n").length < 90 && many.length < 6000);
     });
 
     it("keeps the user's text inside its code block", () => {
@@ -292,9 +292,9 @@ describe("the diff of two descriptions", () => {
       const lines = asMarkdown([reportOf({ containerd: { linux: { [text]: text } } })]).split("\n");
       assert.deepEqual(
         lines.filter((line) => /^\s*[`#]/.test(line)),
-        [lines[0], "`````diff", "`````"],
+        [lines[0], "`````diff", "`````", "```mermaid", "```"],
       );
-      assert.deepEqual([lines[2], lines.at(-1)], ["`````diff", "`````"]);
+      assert.deepEqual([lines[2], lines.at(-1)], ["`````diff", "```"]);
       assert.ok(lines.some((line) => line.includes("@everyone")) && !lines.join("").includes("\u001b"));
     });
   });

@@ -5,6 +5,7 @@ import { credentialProvider } from "./acr";
 import { cloudProviderChart, diskChart, webhookChart, webhookImages } from "./addons";
 import { comparable, planAzureMachine, sizeOf } from "./machine";
 import { preemptibleLabels } from "./spot";
+import { usage } from "./usage";
 
 export const plan: PlatformPlan<AzureClusterSpec> = {
   machine: (spec, node) => comparable(planAzureMachine(spec, node)),
@@ -25,4 +26,5 @@ export const plan: PlatformPlan<AzureClusterSpec> = {
   preemptibleLabels,
   images: webhookImages,
   charts: [cloudProviderChart, diskChart, webhookChart],
+  usage,
 };

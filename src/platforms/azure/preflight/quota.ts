@@ -1,6 +1,7 @@
 // Whether the quotas of cores cover the most that an update has at one time.
 import { groupBy } from "../../../support/group-by";
 import { dotted, type Report } from "../../../support/problems";
+import { quotasOf } from "../plan/families";
 import { same } from "./arm";
 import { featureOf } from "./features";
 import { type Catalogue, skuNamed } from "./sizes";
@@ -16,8 +17,7 @@ interface Usage {
 function coresOf(quota: string, vmSize: string, isSpot: boolean, { sizes }: Catalogue): number | undefined {
   const size = skuNamed(sizes, vmSize);
   if (size === undefined) return undefined;
-  // Spot machines have a quota of their own, and count against no other.
-  const quotas = isSpot ? ["lowPriorityCores"] : ["cores", size.family];
+  const quotas = quotasOf(size.family, isSpot);
   // A constrained size counts with all the cores of the size that it is cut from.
   return quotas.some((name) => same(name, quota)) ? Number(featureOf(size.capabilities, "vCPUs") ?? 0) : 0;
 }

@@ -1,6 +1,7 @@
 // Whether a subnet of the user's own has an address for each new machine.
 import { rangeOf } from "../../../description/network";
 import type { Report } from "../../../support/problems";
+import { RESERVED_ADDRESSES } from "../plan/usage";
 import { orNothing } from "./arm";
 import type { Place } from "./types";
 
@@ -20,9 +21,6 @@ export interface SubnetUse {
   /** The name of a load balancer that has an address in it. */
   readonly balancer?: string;
 }
-
-/** Azure keeps the first four addresses of each range, and the last. */
-const RESERVED = 5;
 
 /** `interfaces` are those of the machines that Azure lacks. A failed run may have made some, which keep their addresses. */
 export async function checkSubnet(
@@ -45,7 +43,8 @@ export async function checkSubnet(
   if (ranges.length === 0) throw new Error("it names no IPv4 range");
   // A subnet with IPv6 also lists the configurations of that, which take no IPv4 address.
   const isSure = !addressPrefixes.some((range) => range.includes(":"));
-  const free = ranges.reduce((sum, range) => sum + rangeOf(range).size - RESERVED, 0) - ipConfigurations.length;
+  const free =
+    ranges.reduce((sum, range) => sum + rangeOf(range).size - RESERVED_ADDRESSES, 0) - ipConfigurations.length;
   const holders = new Set(ipConfigurations.map((it) => it.id.toLowerCase().split("/").slice(4, 9).join("/")));
   const needed = [
     ...interfaces.map((name) => `networkInterfaces/${name}`),

@@ -5,6 +5,7 @@ import { cloudProviderChart, compatibility, vsphereCloudProviderVersions, vspher
 import { addressLists } from "./address-lists";
 import { idleChanges } from "./idle-changes";
 import { planGuests, planVSphereMachine, sizeOf } from "./machine";
+import { usage } from "./usage";
 
 export const plan: PlatformPlan<VSphereClusterSpec> = {
   machine: planVSphereMachine,
@@ -23,4 +24,5 @@ export const plan: PlatformPlan<VSphereClusterSpec> = {
     cloudController: { title: "vSphere's cloud provider", versions: vsphereCloudProviderVersions },
   },
   compatibility,
+  usage,
 };
