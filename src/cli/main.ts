@@ -3,6 +3,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import { type GatedAction, gatedActions } from "../diff/types";
 import { InvalidFileError } from "../description/file/problems";
 import { either, messageOf } from "../support/text";
+import { addInit } from "./init-command";
 import { exitStatus, printOutcome, printRefusal, type Outcome } from "./output";
 import type { PlanOptions } from "./plan";
 import type { ReportOptions } from "./report";
@@ -112,6 +113,7 @@ function createProgram(): Command {
   const command = (usage: string, description: string): Command =>
     program.command(usage).description(description).option("--json", "print JSON, for programs");
 
+  addInit(command("init", "write a new Pulumi project, ready for `pulumi up`"), run);
   command("validate <file>", "check a cluster file, and list every problem").action((file: string, options: Options) =>
     run(options, () => validate(file)),
   );
