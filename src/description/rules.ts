@@ -66,7 +66,10 @@ export function checkRules(spec: ClusterSpec, report: Report): void {
   checkEffects(spec, report);
 }
 
-/** Masters go to the zones in turn, so the first has the most. To name one zone is to ask for no spread. */
+/**
+ * Masters go to the zones in turn, so the first has the most. A description with one zone asks for no spread, and gets
+ * no warning.
+ */
 function checkQuorum({ count, zones }: ClusterSpec["controlPlane"], report: Report): void {
   const most = Math.ceil(count / zones.length);
   if (count < 3 || zones.length < 2 || count - most > count / 2) return;

@@ -3,7 +3,7 @@ import type { NodePlan } from "../plan/types";
 import type { Problem } from "../support/problems";
 import type { LiveNode } from "./objects";
 
-/** For an evicted node, this takes the place of all other checks, whose findings would only follow from it. */
+/** An evicted node gets this finding alone, since any other would be a consequence of the eviction. */
 export function evictionOf(plan: NodePlan, node: LiveNode): Problem[] | undefined {
   const message = explainAbsence(node, plan.preemptible);
   return message === undefined ? undefined : [{ path: ["evicted"], message }];

@@ -40,7 +40,7 @@ function overdue(everyHours: number, cluster: LiveCluster): Problem[] {
   return [{ path: ["snapshots", "age"], message }];
 }
 
-/** A master takes the failure away when it has sent a snapshot. */
+/** A master clears its recorded failure once it has sent a snapshot. */
 function failed({ snapshots = {} }: LiveCluster): Problem[] {
   const { failure, failedAt = "an unknown time" } = snapshots;
   if (!failure) return [];

@@ -16,7 +16,7 @@ export interface NodeOutline {
   readonly address?: string;
 }
 
-/** As much of a cluster as decides whether a change is safe. */
+/** The facts about a cluster that decide whether a change is safe. */
 export interface Outline {
   readonly kubernetesVersion: string;
   /** By dotted path, the values that can never change, and the versions and revisions that cannot go back. */
@@ -132,7 +132,7 @@ export function refusalsOf(
     ...fixedChanges(before, after),
     ...droppedIssuers(before.fixed, after.fixed, stateful?.[ISSUERS]),
     ...unknownSigner(before, after, stateful?.[ACCEPTED_ISSUERS]),
-    // The other versions' defaults follow Kubernetes', so its refusal is the one to mend first.
+    // The other versions default from the Kubernetes version, so a refusal of that one is reported first.
     ...(ofKubernetes.length > 0
       ? ofKubernetes
       : [...statefulRefusals(before.fixed, after.fixed, stateful), ...poolRefusals(before, after, stateful)]),

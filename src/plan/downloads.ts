@@ -10,7 +10,7 @@ import { kubeletVersionOf } from "./pool-versions";
 import type { Download, DownloadName } from "./types";
 import { companionsOf, defaultCsiProxy, LOG_RUNNER_VERSION, RCLONE_VERSION } from "./versions";
 
-/** As much of the masters or of a pool as decides its downloads. */
+/** The fields of the masters or of a pool that decide what its nodes download. */
 type Takers = Pick<Group, "os" | "role" | "kubernetesVersion">;
 
 export const github = (repository: string, version: string, file: string) =>
@@ -109,7 +109,7 @@ export function planDownloads(spec: ClusterSpec, group: Takers): Download[] {
   });
 }
 
-/** Whoever pins a kubelet's digest does not want another kubelet checked against its publisher's alone. */
+/** A user who pins one kubelet's digest would not expect a held-back pool's kubelet to go unpinned. */
 function checkHeldKubelets(spec: ClusterSpec, groups: readonly Group[], report: Report): void {
   for (const { os, name, kubernetesVersion: version = spec.kubernetesVersion } of groups) {
     const key = kubeletKey(os, version);
@@ -138,7 +138,7 @@ export function checkChecksums(spec: ClusterSpec, groups: readonly Group[], repo
   const known = [
     ...published(spec, { os: "linux", role: "controlPlane" }).map(({ name }) => `linux/${name}`),
     ...published(spec, { os: "windows", role: "agent" }).map(({ name }) => `windows/${name}`),
-    // On every platform, as `versions.acrCredentialProvider` is, so that a description can move.
+    // Accepted on every platform, like `versions.acrCredentialProvider`, so that one description fits both.
     ...["linux", "windows"].map((os) => `${os}/acr-credential-provider`),
     "linux/rclone",
   ];

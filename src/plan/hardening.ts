@@ -24,8 +24,8 @@ const eventRateLimit = {
 };
 
 /**
- * The add-ons' other namespaces have labels of their own, or need no privilege. So has `hybrid-k8s`, but without its Jobs
- * the profile could not even be turned off.
+ * The add-ons' other namespaces have labels of their own, or need no privilege. `hybrid-k8s` has a label too, but is
+ * exempt all the same: if its Jobs were refused, hardening could not be turned off.
  */
 const podSecurity = {
   apiVersion: "pod-security.admission.config.k8s.io/v1",
@@ -61,7 +61,7 @@ const authenticationOf = ({ minor, spec: { access } }: ProgramSettings) => ({
   jwt: access.oidc ? [jwtOf(access.oidc)] : [],
 });
 
-/** Go reads YAML 1.1, in which a bare `yes` is no text. */
+/** Go reads YAML 1.1, in which a bare `yes` is a boolean, so such text needs quotes. */
 const asFile = (document: object) => stringify(document, { version: "1.1", lineWidth: 0 });
 
 function withPlugins(plan: ProgramPlan, apiServer: ProgramSettings): ProgramPlan {
@@ -83,7 +83,7 @@ function withAuthentication(plan: ProgramPlan, apiServer: ProgramSettings): Prog
   };
 }
 
-/** The plan itself, without `hardening`. */
+/** Gives the plan unchanged if `hardening` is off. */
 export function hardened(plan: ProgramPlan, settings: ProgramSettings): ProgramPlan {
   if (settings.spec.hardening === undefined) return plan;
   const flagged = { ...plan, flags: { ...hardenedFlags(settings), ...plan.flags } };

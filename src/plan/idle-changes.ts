@@ -1,4 +1,4 @@
-// Changes to a description that are accepted, and do not reach what exists.
+// Edits that are accepted, but have no effect on the machines or objects that already exist.
 import type { ClusterSpec } from "../description";
 import { poolsOf } from "./calico/pools";
 import { calicoValuesOf } from "./calico/values";

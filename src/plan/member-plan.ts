@@ -15,8 +15,9 @@ function ownKubeadm({ name, version = "", anyVersion, url, format }: Download, o
 }
 
 /**
- * All of a plan that matters to a node that has joined. The layer that a kubelet setting is written in does not. Nor does
- * the masters' kubeadm in a pool that is held back, since an agent runs it only to join. So their upgrade leaves it alone.
+ * The parts of a plan whose change must reach a joined node. It leaves out where each kubelet setting was written. In a
+ * held-back pool it also leaves out the masters' kubeadm, which an agent runs only to join, so that upgrading the
+ * masters does not touch that pool.
  */
 export function withoutSources(node: NodePlan): NodePlan {
   const { kubernetesVersion } = node;

@@ -38,7 +38,7 @@ export function namedAsIn(nodes: readonly NodePlan[], live: readonly { metadata:
   });
 }
 
-/** The order in which nodes get successors: one of each zone, before a second of any. */
+/** The order in which nodes get successors: the zones take turns. */
 export function acrossZones<T>(nodes: readonly T[], zoneOf: (node: T) => string | undefined): T[] {
   const zones = [...groupBy(nodes, (node) => zoneOf(node) ?? "").values()];
   const rounds = new Map(zones.flatMap((members) => members.map((node, round) => [node, round] as const)));

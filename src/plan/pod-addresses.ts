@@ -31,13 +31,13 @@ interface Nodes {
   readonly cpus?: number;
 }
 
-/** A machine of unknown size counts as one core, so that nothing is said that may be untrue. */
+/** A machine of unknown size counts as one core, which gives the lowest limit and so no false warning. */
 function maxPodsOf({ first, cpus = 1 }: Nodes): number {
   const [maxPods, podsPerCore] = [Number(first.kubelet.config.maxPods), Number(first.kubelet.config.podsPerCore)];
   return Math.min(maxPods || KUBELET_MAX_PODS, podsPerCore * cpus || Infinity);
 }
 
-/** Where the user set it, or else where the group would. */
+/** The path at which the user set `maxPods`, or else its path in this group. */
 function maxPodsPath(spec: ClusterSpec, node: NodePlan): Path {
   const ofCluster = node.kubelet.sources.maxPods === "cluster";
   const { flags = {} } = (ofCluster ? spec : (spec.pools[node.pool] ?? spec.controlPlane)).kubelet;

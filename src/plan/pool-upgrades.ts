@@ -24,7 +24,10 @@ export const changesPoolVersions = (before: Fixed, after: Fixed): boolean =>
     .map(poolVersionKey)
     .some((key) => before.fixed[key] !== after.fixed[key]);
 
-/** Undefined when the outline says nothing of the pool: it has no nodes, or this is a Guard's, which lists few agents. */
+/**
+ * Undefined when the outline lacks the pool. Either the pool has no nodes, or the outline is the Guard's short one,
+ * which leaves most agents out.
+ */
 function versionIn({ kubernetesVersion, fixed, nodes }: Outline, pool: string): string | undefined {
   const isListed = Object.values(nodes).some((node) => node.pool === pool);
   return fixed[poolVersionKey(pool)] ?? (isListed ? kubernetesVersion : undefined);

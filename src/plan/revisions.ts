@@ -13,7 +13,7 @@ const whyNotLower: Readonly<Record<string, string>> = {
 
 export const isRevision = (path: string): boolean => Object.hasOwn(whyNotLower, path);
 
-/** By dotted path, those above 0. */
+/** The revisions that are above 0, by dotted path. */
 export function revisionsOf({ access, controlPlane }: ClusterSpec): Record<string, string> {
   const all = { [KUBECONFIG_REVISION]: access.kubeconfigRevision, [KEY_REVISION]: controlPlane.encryptionKeyRevision };
   return Object.fromEntries(Object.entries(all).flatMap(([path, value]) => (value > 0 ? [[path, String(value)]] : [])));

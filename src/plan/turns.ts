@@ -14,10 +14,10 @@ export interface Standing {
 type Node = Pick<NodePlan, "name" | "pool" | "role">;
 
 /**
- * For each node, those whose Members it waits for. The nodes to be mended go first, so that a retry goes no further than
- * the run before it, and a revert finds their Leases free. Then masters go in turn, since etcd takes one change at a time.
- * Then each pool goes in as many lanes as it may have nodes out of service. So the state grows linearly. A pool's
- * `successors` go before its lanes, which are then no more than they.
+ * For each node, those whose Members it waits for. The nodes to be mended go first, so that a retry goes no further
+ * than the run before it, and a revert finds their Leases free. Then masters go in turn, since etcd takes one change at
+ * a time. Then each pool goes in as many lanes as it may have nodes out of service. So the state grows linearly. A
+ * pool's `successors` are built first, and the pool then has at most as many lanes as successors.
  */
 export function planTurns(
   nodes: readonly Node[],
@@ -30,7 +30,7 @@ export function planTurns(
   const others = nodes.filter((node) => !urgent.includes(node));
   const withRole = (some: readonly Node[], wanted: Node["role"]) => some.filter(({ role }) => role === wanted);
   const turns = new Map<string, readonly string[]>();
-  /** Each gives what the next node must wait for. */
+  /** Chains the nodes, so that each waits for the one before it. */
   const inTurn = (some: readonly Node[], after: readonly string[]) =>
     some.reduce((last, { name }) => (turns.set(name, last), [name]), after);
   const atOnce = (some: readonly Node[], after: readonly string[]) =>

@@ -72,7 +72,7 @@ export interface GuestPlan {
 export interface NodePlan {
   /** The name of the VM, the computer and the Node. */
   readonly name: string;
-  /** Absent where the platform `recognises` its nodes. */
+  /** Absent for a platform that tells its nodes by their other fields, in `recognises`. */
   readonly platform?: string;
   readonly pool: string;
   readonly index: number;

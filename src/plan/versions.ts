@@ -45,7 +45,7 @@ export const windowsReleases: Readonly<Record<WindowsVersion, { build: string; p
 /** The first kube-log-runner known to rotate logs. It works with any kubelet. */
 export const LOG_RUNNER_VERSION = "1.34.3";
 
-/** With it, the masters reach the store of etcd's snapshots. A new one reconfigures them. */
+/** The masters use rclone to reach the snapshot store. Changing this version reconfigures them. */
 export const RCLONE_VERSION = "1.73.3";
 
 /** Upstream publishes no csi-proxy binary. This is Microsoft's build, with the digest from its release notes. */

@@ -24,7 +24,7 @@ async function* split(chunks: AsyncIterable<Uint8Array>, first: number, later: n
   if (held.length > 0) yield held;
 }
 
-/** It counts with its least significant byte first. */
+/** Adds one to the nonce, which is little-endian. */
 function increment(nonce: Buffer): void {
   const at = nonce.findIndex((byte) => byte < 0xff);
   nonce.fill(0, 0, at < 0 ? nonce.length : at);

@@ -1,4 +1,4 @@
-// The snapshots' folder in either kind of store. It tries again what may pass, and explains what does not.
+// The snapshots' folder in either kind of store. It retries temporary failures, and explains permanent ones.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Environment } from "../support/http";
 import { messageOf } from "../support/text";

@@ -27,8 +27,8 @@ export interface Objects {
   /** The reason with which it refuses an object that does not exist. Any other 404 says nothing of the object. */
   readonly absence: string;
   read(key: string): Promise<Body>;
-  /** Those that begin so, and are in no deeper folder. */
+  /** The objects whose keys start with this prefix, leaving out those in subfolders. */
   list(prefix: string): Promise<StoredObject[]>;
-  /** The fix for a refusal that will not pass by itself. */
+  /** The fix for a refusal that is not temporary. */
   advise(refusal: Refusal): string;
 }

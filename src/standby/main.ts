@@ -35,7 +35,7 @@ export async function runService<OfPlatform>(
   process.on("SIGTERM", () => process.exit());
   // The kubelet starts it again, with the new settings.
   watchFile(file, () => process.exit());
-  // An earlier container of the pod leaves it behind.
+  // An earlier container of this pod may have left the socket behind.
   rmSync(SOCKET, { force: true });
   // The autoscaler asks for a node's group before it asks for a refresh.
   await service.refresh();

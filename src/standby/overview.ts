@@ -55,7 +55,10 @@ export async function readOverview(api: Api): Promise<Overview> {
 
 export const isReady = ({ live }: Pick<Managed, "live">): boolean => whyNotReady(live) === undefined;
 
-/** Neither Pulumi nor an administrator is working on it. A cordon says that one is. */
+/**
+ * Neither Pulumi nor an administrator is working on it. A cordoned node counts as one that an administrator is working
+ * on.
+ */
 export const isFree = ({ isTaken, live, state }: Managed): boolean =>
   !isTaken && (live ?? state.saved)?.spec?.unschedulable !== true;
 

@@ -21,8 +21,8 @@ const awaitsAddons = (live: KubeNode, now: number) =>
   now - Date.parse(live.metadata.creationTimestamp ?? "") < NEW_NODE_MS;
 
 /**
- * Nodes that fail together share a cause, such as a network or a bad DaemonSet, which no restart mends. Those that repair
- * has stopped count too, so a fault that spreads slowly cannot stop a whole pool.
+ * Nodes that fail together share a cause, such as a network or a bad DaemonSet, which no restart fixes. Those that
+ * repair has stopped count too, so a fault that spreads slowly cannot stop a whole pool.
  */
 function whyHoldOff({ policy }: Managed, { nodes, managed }: Overview): string | undefined {
   const excused = new Set(managed.filter((it) => isResting(it.state) || isEvicted(it)).map(({ name }) => name));

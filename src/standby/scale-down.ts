@@ -8,13 +8,16 @@ import { BEING_DRAINED, UNNEEDED } from "../lifecycle/standby-state";
 import { type Overview, type Managed, taintedAt } from "./overview";
 import type { Group } from "./groups";
 
-/** Three of the autoscaler's rounds. */
+/** How long a group may scale down once its Leases are held: three of the autoscaler's scans. */
 const WINDOW_MS = 30_000;
 
-/** For the taint of a node that it chose in the window's last moment. */
+/** Extra time for the autoscaler to taint a node that it chose at the very end of the window. */
 const GRACE_MS = 20_000;
 
-/** Rollouts get their chance in these pauses. The autoscaler ignores a window for minutes after it has added a node. */
+/**
+ * The pause between windows, in which a rollout can take the Leases. The autoscaler ignores a window for minutes after
+ * it has added a node.
+ */
 const PAUSE_MS = { used: 10_000, ignored: 60_000 };
 
 interface Window {

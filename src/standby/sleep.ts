@@ -155,7 +155,7 @@ function whileAsleep(means: Means, node: Managed, overview: Overview): Action | 
   const { idle, claim, failure } = node.state;
   if (isReporting(node.live)) return () => adopt(means, node);
   if (!idle) return () => wake(means, node, "Its pool needs it, so its VM is being started.");
-  // A claim clears the last failure, so this tries once for each.
+  // Pulumi's claim on a node clears its last failure, so each claim gets one attempt to wake it.
   if (claim === "change" && !failure)
     return () => wake(means, node, "Pulumi has a change for it, so its VM is being started.");
   if (!isRenewalDue(means, node, overview)) return undefined;
@@ -165,7 +165,7 @@ function whileAsleep(means: Means, node: Managed, overview: Overview): Action | 
 function whileStarting(means: Means, node: Managed): Action | undefined {
   if (isReady(node)) return () => finishWaking(means, node);
   if (!node.state.isPowered) return () => start(means, node);
-  // A change may be what it needs to become Ready.
+  // The node may need Pulumi's pending change in order to become Ready.
   if (secondsInPhase(means, node) < WAKE_SECONDS || (node.isTaken && isReporting(node.live))) return undefined;
   const message = `It was not Ready ${WAKE_SECONDS} s after its VM had started: ${whyNotReady(node.live) ?? ""}.`;
   return () => giveUpWaking(means, node, "StandbyFailed", message);

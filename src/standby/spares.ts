@@ -21,7 +21,7 @@ export function isSpare(node: Managed, now: number): boolean {
   return state.phase === "awake" ? isReady(node) : !hasJustFailed(node, now);
 }
 
-/** Those that run already, then those that have not failed, then those that have slept longest. */
+/** Prefers nodes that are already running, then those with no failed start, then those that have slept longest. */
 const byPreference = ({ state: a }: Managed, { state: b }: Managed) =>
   ["awake", "starting", "asleep", "stopping"].reduce(
     (order, phase) => order || Number(b.phase === phase) - Number(a.phase === phase),

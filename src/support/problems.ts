@@ -26,7 +26,7 @@ export class Report {
     this.#add(this.warnings, { path, message });
   }
 
-  /** Marks values as already refused, so that later checks say nothing of what took their place. */
+  /** Marks values as already refused, so that later checks do not report on the placeholders that replaced them. */
   distrust(paths: readonly Path[]): void {
     for (const path of paths) {
       this.#refused.add(JSON.stringify(path));

@@ -1,4 +1,5 @@
-// The administrator's account. Azure's rules are the strictest, and hold everywhere so that a description can move.
+// The administrator's account. Azure's rules are the strictest, and apply on every platform so that one description
+// fits both.
 import { z } from "zod";
 import { quoted } from "../../support/text";
 import { checked, deferrable, section } from "../shape/fields";

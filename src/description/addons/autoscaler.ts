@@ -12,7 +12,7 @@ import { explainType } from "../control-plane/flags";
 import type { ClusterSpec } from "../schema";
 import ownFlags from "./tables/cluster-autoscaler.json";
 
-/** What it takes from Kubernetes' libraries for logging and leader election, in every release. */
+/** The flags that every release gets from Kubernetes' libraries for logging and leader election. */
 const ofLibraries = {
   v: "Level",
   vmodule: "string",
@@ -142,7 +142,7 @@ const isScalar = (value: unknown) => ["string", "number", "boolean"].includes(ty
 const writtenIn = ({ addons }: ClusterSpec) =>
   Object.entries(addons.standby.autoscalerFlags).filter(([, given]) => given !== undefined && given !== null);
 
-/** A switch with nothing after it is on. */
+/** A flag's values as text. A boolean flag with no value means true. */
 const textsOf = (given: unknown, type: string | undefined) =>
   [given].flat().map((item) => (item === "" && type === "bool" ? "true" : String(item)));
 

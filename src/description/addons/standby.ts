@@ -11,11 +11,11 @@ export const usesStandby = ({ autoscale, repair }: Pick<PoolSpec, "autoscale" | 
 export const hasStandby = ({ addons, pools }: ClusterSpec): boolean =>
   addons.standby.enabled ?? Object.values(pools).some(usesStandby);
 
-/** Its count, less the nodes that are `removed`. */
+/** A pool's `count`, less the nodes that are `removed`. */
 export const nodeCountOf = ({ count, nodes }: PoolSpec): number =>
   count - Object.entries(nodes).filter(([index, { removed }]) => removed && Number(index) < count).length;
 
-/** The most of its nodes that sleep at once. */
+/** The largest number of a pool's nodes that can be asleep at once. */
 export const sleepersOf = (pool: PoolSpec): number =>
   pool.autoscale ? Math.max(0, nodeCountOf(pool) - pool.autoscale.minCount) : 0;
 

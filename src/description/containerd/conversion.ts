@@ -1,5 +1,5 @@
 // containerd 2 converts our version-2 file at each start, moving the CRI table's settings to two plugins of version 3.
-// A file may name those plugins too. Where both places have a setting, one is dropped whole and without a word.
+// A file may name those plugins too. Where both places have a setting, containerd silently drops one of them.
 import { isDeepStrictEqual } from "node:util";
 import type { Os } from "../../support/node-paths";
 import type { Path } from "../../support/problems";
@@ -36,7 +36,7 @@ function omit(value: unknown, [first, ...rest]: Path): unknown {
   return Object.fromEntries(entries);
 }
 
-/** Where containerd expects a table, and finds something else without stopping. */
+/** The places where containerd expects a table, but ignores a value of another type. */
 function passedOver(config: Values, cri: Values): Setting[] {
   const find = (pattern: string) => select({ keys: [], value: config }, `plugins ${pattern}`);
   const merged = ["cni", "containerd"].filter((key) => isRecord(cri[key])).map((key) => `${RUNTIME} ${key}`);

@@ -14,7 +14,7 @@ const defaultFolders = {
   windows: { root: "C:\\ProgramData\\containerd\\root", state: "C:\\ProgramData\\containerd\\state" },
 };
 
-/** Settings for which empty text, or none, is a fault too. */
+/** Checks the daemon's settings that must not be empty or missing. */
 function checkDaemon({ root, os, major, findings }: Context): void {
   const folderOf = (name: "root" | "state") => textAt(root.value, name) || defaultFolders[os][name];
   if (folderOf("root") === folderOf("state")) {

@@ -8,13 +8,13 @@ import { CRI } from "./own-values";
 import { isPluginName, suggestPlugin } from "./unknown";
 import { plugin } from "./values";
 
-/** Beside these, it needs its snapshotter and the differs that the diff service lists. */
+/** The plugins that CRI needs. It also needs its snapshotter and the differs that the diff service lists. */
 const neededByCri =
   /^io\.containerd\.(grpc\.v1\.cri|(cri|content|event|gc|lease|metadata|service|warning)\.v1\..*|runtime\.(v1\.linux|v2\.task)|sandbox\.(store|controller)\..*)$/;
 const neededByCri2 =
   /^io\.containerd\.(server\.v1\.grpc|(transfer|shim|mount-manager)\.v1\..*|podsandbox\.controller\..*)$/;
 
-/** Each is skipped unless it has this setting. */
+/** Plugins that containerd skips unless they have this setting. */
 const companions: Readonly<Record<string, string>> = {
   "io.containerd.snapshotter.v1.devmapper": "pool_name",
   "io.containerd.snapshotter.v1.blockfile": "scratch_file",

@@ -94,7 +94,7 @@ export function splitRegistries(config: Values, os: Os): InlineRegistries {
     const [, host] = keys;
     if (typeof host === "string" && isHost(host) && isTls(value)) taken.tls.set(host, value);
   }
-  // The first merge makes the second replace the table.
+  // Merging twice replaces the table, where one merge would add to it.
   const withRegistry = (base: Values, value: unknown) => mergeValues(base, { plugins: { [CRI]: { registry: value } } });
   return { ...taken, rest: withRegistry(withRegistry(config, null), withoutTaken(registry, taken)) };
 }

@@ -16,7 +16,7 @@ export const isPluginName = (name: string): boolean => /^io\.containerd\..*\./.t
 /** Version 1 of the format had only the last part of each name. */
 export function suggestPlugin(name: string, known: readonly string[]): string | undefined {
   const whole = known.find((plugin) => plugin.endsWith(`.${name}`));
-  // Every name starts alike, which would make any two look near.
+  // All plugin names share a long prefix, which would make any two look similar.
   const tails = known.map((plugin) => plugin.replace("io.containerd.", ""));
   const near = suggest(name.replace("io.containerd.", ""), tails)?.replace("mean ", "mean io.containerd.");
   return whole === undefined ? near : `Did you mean ${whole}?`;
@@ -46,7 +46,7 @@ export function reportUnknown(keys: Path, value: unknown, known: readonly string
   const isPlugin = keys.length === 2 && keys[0] === "plugins";
   const otherMajor = major === 1 ? 2 : 1;
   if (shapeAt(tableOf(otherMajor, os).shape, keys) !== undefined && name !== "tls") {
-    // A configuration that containerd printed is full of these.
+    // A configuration that containerd printed has many empty values like this, which need no warning.
     if (!isZero(value))
       findings.warn(keys, `Only containerd ${otherMajor} has this, and ${major} ignores it. Remove it.`);
   } else if (isPlugin) {

@@ -45,7 +45,7 @@ export function documentIn({ text, path }: UserFile, report: Report): unknown {
   try {
     if (line === undefined) return document?.toJS({ reviver: (_key, value) => value ?? undefined }) ?? {};
   } catch {
-    // An alias has no anchor.
+    // This throws for a YAML alias that has no anchor.
   }
   report.error(
     path,

@@ -5,7 +5,7 @@ import { isAudited } from "./audit";
 import { signingIssuerOf } from "./published-issuer";
 import type { ProgramSettings } from "./settings";
 
-/** Is given the value that the flag has anyway. */
+/** Says why a flag cannot be changed. Its argument is the flag's fixed value. */
 type Reason = (preset: string) => string;
 type Owned = readonly (readonly [names: RegExp, reason: Reason, applies?: (spec: ClusterSpec) => boolean])[];
 

@@ -59,7 +59,10 @@ const clientFlags = (kubeconfig: string) => ({
 
 export const SCHEDULER_KUBECONFIG = "/etc/kubernetes/scheduler.conf";
 
-/** Less those that the user may change freely, and the master's own address. A test compares them with the real kubeadm's. */
+/**
+ * kubeadm's flags, except those that the user may change freely and the master's own address. A test compares them with
+ * the real kubeadm's.
+ */
 export const kubeadmFlags: Record<Program, (spec: ClusterSpec) => Record<string, string>> = {
   apiServer: (spec) => ({
     "allow-privileged": "true",

@@ -40,7 +40,7 @@ function tidied(value: string, type: string | undefined): string {
   return value === "" && type === "bool" ? "true" : value;
 }
 
-/** What a rule has against some flags. It is reported at the first of them that the user wrote. */
+/** A rule's objection to a set of flags. It is reported at the first of them that the user wrote. */
 export interface Finding {
   readonly flags: readonly string[];
   readonly message: string;

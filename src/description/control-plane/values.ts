@@ -210,7 +210,7 @@ function isAuditIdle(settings: ProgramSettings, [, backend = "", part]: RegExpEx
 const without = (flag: string) => (settings: ProgramSettings) => settings.text(flag) === "";
 const ofScheduler = ({ program, given }: ProgramSettings) => program === "scheduler" && Boolean(given.get("config"));
 
-/** Flags that a program reads only in company, each with the test of whether that is missing. */
+/** Flags that a program reads only when another flag is set. Each function tells whether that other flag is missing. */
 const idleWhen: readonly (readonly [RegExp, (settings: ProgramSettings, match: RegExpExecArray) => boolean])[] = [
   [/^audit-webhook-config-file$/, without("audit-policy-file")],
   [/^audit-(log|webhook)-(batch-throttle|batch)?/, isAuditIdle],
@@ -222,7 +222,7 @@ const idleWhen: readonly (readonly [RegExp, (settings: ProgramSettings, match: R
   [/^kube-api-/, ofScheduler],
 ];
 
-/** A faulty value of such a flag stops nothing. */
+/** Whether the program ignores this flag, in which case a bad value does no harm. */
 export const isIdle = (flag: string, settings: ProgramSettings): boolean =>
   idleWhen.some(([names, test]) => {
     const match = names.exec(flag);

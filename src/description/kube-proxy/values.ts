@@ -53,7 +53,7 @@ const inEveryMode: readonly Rule[] = [
   ["iptables masqueradeBit", between(0, 31)],
   ["clientConnection burst", between(0, INT32)],
   ["conntrack min", between(0, INT32)],
-  // Times two cores, anything more overflows the kernel's limit.
+  // The value is multiplied by the number of cores. With two cores, anything larger overflows the kernel's limit.
   ["conntrack maxPerCore", between(0, 2 ** 30 - 1)],
   // The kernel counts them in 32 bits of ticks, of which a second has 100 to 1,000.
   [timeouts, lasting((seconds) => seconds >= 0 && seconds <= INT32 / 100, "from 0s to 596h")],

@@ -34,7 +34,7 @@ export function checkOutside({ network }: ClusterSpec, entries: readonly Outside
     if (text === undefined) continue;
     const range = rangeOf(text.includes("/") ? text : `${text}/32`);
     for (const name of mayBeService ? (["podCidr"] as const) : (["podCidr", "serviceCidr"] as const)) {
-      // To list the very range is to mean the pods or the Services.
+      // A user who lists exactly this range means the pods or the Services, so that gets no warning.
       if (text === network[name] || !holds(rangeOf(network[name]), range)) continue;
       report.warn(
         path,
@@ -44,7 +44,10 @@ export function checkOutside({ network }: ClusterSpec, entries: readonly Outside
   }
 }
 
-/** Those of every platform. What a node needs before kube-proxy runs cannot be a Service. */
+/**
+ * The outside addresses that a description can name on any platform. What a node needs before kube-proxy runs cannot be
+ * a Service.
+ */
 export function outsideOf({ proxy, mirror, csiProxy, registries, access, coreDns, addons, pools }: ClusterSpec) {
   return [
     { value: proxy?.http, path: ["proxy", "http"] },

@@ -24,7 +24,7 @@ const toleratesNotReady = ({ key, operator, effect }: Values) =>
 const isForLinux = ({ nodeSelector }: IpPool) =>
   /^\s*kubernetes\.io\/os\s*(==\s*['"]linux|!=\s*['"]windows)['"]\s*$/.test(nodeSelector);
 
-/** Whether a list of ranges is known, and has none that passes. */
+/** True if the list of ranges is known, and no range in it passes the test. */
 const hasNoRange = (list: unknown, passes: (range: ReturnType<typeof rangeOf>) => boolean) =>
   Array.isArray(list) &&
   list.length > 0 &&

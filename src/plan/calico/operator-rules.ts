@@ -8,7 +8,7 @@ import { AUTODETECTION, methodsIn, valueIn } from "./values";
 const NETWORK = "installation.calicoNetwork";
 const autodetections = [AUTODETECTION, `${NETWORK}.nodeAddressAutodetectionV6`];
 
-/** For each CNI plugin, those that can give out its addresses, and the only provider that it can be used with. */
+/** For each CNI plugin, the IPAM plugins that work with it, and the Kubernetes provider that it is tied to, if any. */
 const plugins: Readonly<Record<string, { ipam: readonly string[]; provider?: string } | undefined>> = {
   Calico: { ipam: ["Calico", "HostLocal"] },
   AzureVNET: { ipam: ["AzureVNET"], provider: "AKS" },

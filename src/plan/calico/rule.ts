@@ -5,7 +5,10 @@ import type { IpPool } from "./pools";
 
 export interface Facts {
   readonly spec: ClusterSpec;
-  /** A value by its dotted name, after merging. One that only Pulumi knows is an object, and so equals nothing. */
+  /**
+   * A value by its dotted name, after merging. A Pulumi output is returned as an object, so it equals no text or
+   * number.
+   */
   readonly value: (name: string) => unknown;
   /** Absent if only Pulumi knows them. */
   readonly pools?: readonly IpPool[];

@@ -22,7 +22,7 @@ export const valuePath = (name: string, ...rest: Path): Path => [
   ...rest,
 ];
 
-/** What stands for a Pulumi output in a file is a plain object too. */
+/** True for a real map. The placeholder of a Pulumi output is a plain object too, and must not count. */
 export const isKnownMap = (value: unknown): value is Values => isRecord(value) && !isDeferred(value);
 
 /** A value by its dotted name. Null removes a value, and all that is within an unknown one is unknown. */
@@ -69,7 +69,7 @@ const without = (values: Values, [first, ...rest]: readonly string[]): Values =>
     }),
   );
 
-/** `placement` is added to the Installation. It and `apiHost` matter to no check. */
+/** `placement` is added to the Installation. No check reads it or `apiHost`. */
 export function calicoValuesOf(spec: ClusterSpec, apiHost: unknown = "api", placement: Values = {}): Values {
   const { values } = spec.addons.calico;
   const ours = mergeValues(ownValues(spec, apiHost, placement), spec.platform.addons.calicoValues);

@@ -25,7 +25,7 @@ function calicoBlocks(spec: ClusterSpec, nodes: Amount): AddressUse[] {
 }
 
 export function clusterRanges(spec: ClusterSpec, nodes: Amount): AddressUse[] {
-  // A node pool shares them with a cluster of which it knows too little.
+  // A node pool shares these ranges with its cluster, whose other nodes it cannot count.
   if (isNodePool(spec)) return [];
   const { podCidr, serviceCidr } = spec.network;
   const mask = nodeMaskOf(spec);
