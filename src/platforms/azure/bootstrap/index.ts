@@ -28,7 +28,7 @@ export function customData(node: NodePlan, token: string): string {
   return (node.os === "linux" ? linuxCustomData(files) : windowsCustomData(files)).toString("base64");
 }
 
-/** Any reader of the VM can see it, so its files are without accounts. */
+/** Anyone who can read the VM can see this script, so its files contain no credentials. */
 export function runCommandScript(node: NodePlan, { facts, permit }: Omit<NodeContext, "accounts">): string {
   const files = bootSettings(bootstrap, node, { facts, permit });
   return node.os === "linux" ? linuxRunCommand(node.role, files) : windowsRunCommand(files);
@@ -37,6 +37,6 @@ export function runCommandScript(node: NodePlan, { facts, permit }: Omit<NodeCon
 /** The name of the Run Command's protected parameter that holds `secretSettings`. */
 export const SECRET_SETTINGS = "SECRET_SETTINGS";
 
-/** A master's files that hold accounts, as a bundle. They overwrite those of the script. */
+/** A bundle of a master's files that contain credentials. They overwrite the versions in `runCommandScript`. */
 export const secretSettings = (node: NodePlan, context: NodeContext): string =>
   linuxBundle({ "": bootSettings(bootstrap, node, context).filter(({ secret }) => secret) });

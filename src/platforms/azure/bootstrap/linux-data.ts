@@ -4,7 +4,7 @@ import { cloudConfig, linuxBundle } from "../../../bootstrap/linux-node";
 import { readScript } from "../../../bootstrap/scripts";
 import type { MasterKeyName, NodeFile } from "../../../bootstrap/types";
 
-/** The VM's custom data. The launcher waits for the last of these files, and puts the join token there. */
+/** The VM's custom data. The launcher waits for the last of these files, then writes the join token into it. */
 export const linuxCustomData = (files: readonly NodeFile[]): Buffer => gzip(cloudConfig(files));
 
 /** Bash that defines `launch`, which unpacks a bundle of files and runs a script. */

@@ -21,7 +21,7 @@ export function windowsCustomData(files: NodeFile[]): Buffer {
 export function windowsRunCommand(files: NodeFile[]): string {
   const secret = files.find((file) => file.path.startsWith(`${nodePaths.windows.secrets}\\`));
   if (secret) throw new Error(`${secret.path} cannot go in a Run Command, which any reader of the VM can see.`);
-  // The script travels here, since the custom data of a VM from an earlier release lacks it.
+  // This script is sent with the command, because the custom data of a VM from an earlier release does not have it.
   const settings = windowsBundle([
     ...files,
     ...scriptsIn("platforms/azure/bootstrap/windows/command", "windows"),

@@ -2,7 +2,7 @@
 import type { Os } from "../../../support/node-paths";
 import type { Problem } from "../../../support/problems";
 
-/** What is not known is left out, and then fits. */
+/** A trait that is not known is left out, and fits every machine. */
 export interface ImageTraits {
   readonly os?: Os;
   /** The release of Windows Server, such as 2022. */
@@ -65,7 +65,7 @@ function diskMisfit({ diskSizeGb = 0 }: ImageTraits, { osDiskSizeGb = Infinity }
   return { path: ["osDiskSizeGb"], message };
 }
 
-/** The paths start at the pool. Of an image for another system, nothing else matters. */
+/** The problems' paths are relative to the pool. For the wrong OS, processor or release, only that is reported. */
 export function imageMisfits(image: ImageTraits, machine: MachineTraits): Problem[] {
   const system = systemMisfit(image, machine);
   return system ? [system] : [sizeMisfit, launchMisfit, diskMisfit].flatMap((misfit) => misfit(image, machine) ?? []);

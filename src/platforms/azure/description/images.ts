@@ -4,10 +4,10 @@ import { imageMisfits, type ImageTraits } from "./image-fit";
 import type { AzureGroupSpec } from "./schema";
 import { generationsOf } from "./sizes";
 
-/** Each pattern is for PUBLISHER:OFFER:SKU in lower case. Of two that match, the later one holds. */
+/** Patterns over PUBLISHER:OFFER:SKU in lower case. Where two set the same trait, the later one wins. */
 type Naming = readonly (readonly [RegExp, ImageTraits])[];
 
-/** Of publishers whose naming is known. */
+/** Publishers whose naming scheme is known, so that a mismatch is an error. */
 const known: Naming = [
   [/^microsoftwindows(server|desktop):|^microsoft-aks:aks-windows:|^cncf-upstream:capi-windows:/, { os: "windows" }],
   [
@@ -23,7 +23,7 @@ const known: Naming = [
   [/^(canonical|debian):.*arm64/, { isArm: true }],
 ];
 
-/** What most publishers mean by these words. */
+/** What most other publishers mean by these words. A mismatch is only a warning. */
 const customary: Naming = [
   [/[:_-]gen1$/, { generation: "V1" }],
   [/[:_-](gen2|g2)$/, { generation: "V2" }],
@@ -33,7 +33,7 @@ const customary: Naming = [
 const traitsBy = (naming: Naming, urn: string): ImageTraits =>
   naming.reduce((traits, [pattern, more]) => (pattern.test(urn) ? { ...traits, ...more } : traits), {});
 
-/** The second form is that of the releases between the long-term ones. */
+/** The Windows release in an image's name: a year such as 2022, or a semi-annual release such as 1909 or 20h2. */
 const releaseIn = (urn: string) =>
   /^(?:microsoftwindowsserver|microsoft-aks|cncf-upstream):.*:(?:aks-|windows-|datacenter-core-)?(20\d\d|1[789]0[39]|2\dh2)\b/.exec(
     urn,
@@ -50,5 +50,5 @@ export function checkImage(group: AzureGroupSpec, path: Path, report: Report): v
   for (const problem of sure) report[group.count > 0 ? "error" : "warn"]([...path, ...problem.path], problem.message);
   if (sure.length > 0) return;
   for (const problem of imageMisfits(traitsBy(customary, urn), machine))
-    report.warn([...path, ...problem.path], `This goes by the image's name alone. ${problem.message}`);
+    report.warn([...path, ...problem.path], `This is a guess from the image's name. ${problem.message}`);
 }

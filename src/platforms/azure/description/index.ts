@@ -19,9 +19,9 @@ export const description: PlatformDescription<AzureClusterSpec> = {
     subnet: "Use azure.subnetId, and subnetName for a pool in another subnet.",
     addresses: "Remove it: Azure gives out the addresses.",
   },
-  // As a user found in 2023.
+  // The load balancer's probe does not support TLS 1.3, by a user's report from 2023.
   probesOverTls12: true,
-  // Five in every subnet, and one for a private load balancer.
+  // Azure reserves five addresses in every subnet, and a private load balancer uses one.
   spareAddresses: 6,
   issuer: publishedIssuer,
   snapshotContainer: { path: ["azure", "snapshotContainer"], of: containerStoreOf, tokenCommand },

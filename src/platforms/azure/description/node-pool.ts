@@ -42,7 +42,7 @@ export const nodePool: PlatformNodePool<AzureNodePoolSpec> = {
       report.error(["azure", "agentIdentityId"], `acrCredentialProvider needs an identity. ${fix}`);
     }
     if (Object.values(spec.pools).some(usesStandby) && spec.azure.standbyPrincipalId === undefined) {
-      const fix = "Give the cluster's output of this name, which it has with addons.standby.enabled.";
+      const fix = "Set addons.standby.enabled: true on the cluster, and pass its standbyPrincipalId output here.";
       report.error(
         ["azure", "standbyPrincipalId"],
         `With autoscale or repair, the standby service needs a role on these VMs. ${fix}`,
@@ -62,7 +62,7 @@ export const nodePool: PlatformNodePool<AzureNodePoolSpec> = {
     const isAzureCluster = "azure.location" in fixed;
     if (!outsideSecurityGroup || !isAzureCluster) return [];
     const message =
-      "The cluster's nodes admit only the members of its application security group. Give the cluster's output of this name.";
+      "The cluster's nodes admit only the members of its application security group. Pass the cluster's applicationSecurityGroupId output here.";
     return [{ path: ["azure", "applicationSecurityGroupId"], message }];
   },
 };

@@ -8,7 +8,7 @@ interface Conflict {
   /** The option that is refused, when it is set. */
   readonly field: keyof AzureGroupSpec;
   readonly when: (group: AzureGroupSpec) => boolean | undefined;
-  /** The other field that `when` reads. Nothing is said while that one is itself refused. */
+  /** The other field that `when` reads. If that field has an error of its own, this conflict is not reported. */
   readonly reads: keyof AzureGroupSpec;
   readonly message: string | ((group: AzureGroupSpec) => string);
 }
@@ -100,7 +100,7 @@ export function checkIdentities(
   report: Report,
   taken?: unknown,
 ): void {
-  // Azure ignores the case of an id. One that is not known yet equals only itself.
+  // Azure ignores the case of an id. An unresolved Pulumi output equals only the same output.
   const comparable = (id: unknown) => (typeof id === "string" ? id.toLowerCase() : id);
   const all = [taken, ...identityIds].map(comparable);
   for (const [index, id] of identityIds.entries()) {

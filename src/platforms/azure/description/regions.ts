@@ -40,11 +40,17 @@ export const cloudOf = (location: string): AzureCloud | undefined =>
 const lettersOf = (name: string) => name.split("").sort().join("");
 const digitsOf = (name: string) => name.replace(/\D/g, "");
 
-/** No new region is named with the letters of an old one, or one letter from it. Many differ in their number alone. */
+/**
+ * Whether `name` is a typo: an anagram of the region, or one letter away from it. A different number, as in eastus3,
+ * may be a real new region.
+ */
 const isSlipFor = (name: string, region: string) =>
   lettersOf(name) === lettersOf(region) || (distance(name, region) === 1 && digitsOf(name) === digitsOf(region));
 
-/** Only these programs are told the cloud. The provider has its own setting. */
+/**
+ * Only the credential provider, the cloud controller and the disk driver read `azure.cloud`. Pulumi's provider has its
+ * own setting.
+ */
 const usesCloud = (spec: AzureClusterSpec) =>
   usesAcr(spec) || (!isNodePool(spec) && (spec.addons.cloudController.enabled || spec.addons.diskCsi.enabled));
 

@@ -20,7 +20,7 @@ export function checkAzure(spec: AzureClusterSpec, report: Report, written: Valu
   checkWorkloadIdentity(spec, report);
   requireVxlan(spec, report);
   for (const key of ["apiAllowedCidrs", "adminAllowedCidrs"] as const) {
-    // The checked list has lost its overlaps, so its indexes are not the user's.
+    // Overlapping ranges have been dropped, so indexes no longer match the user's list. The path names the whole list.
     checkOutside(
       spec,
       eachOf(spec.azure[key], []).map(({ value }) => ({ value, path: ["azure", key] })),
@@ -79,7 +79,10 @@ function checkRegistryIds({ azure }: AzureClusterSpec, report: Report): void {
 function checkAccess({ azure }: AzureClusterSpec, report: Report): void {
   const path = ["azure", "apiAllowedCidrs"];
   if (azure.outboundAddress !== undefined && azure.subnetId === undefined) {
-    report.error(["azure", "outboundAddress"], "This describes a subnet of your own. Set subnetId, or remove this.");
+    report.error(
+      ["azure", "outboundAddress"],
+      "This applies only to a subnet of your own. Set azure.subnetId, or remove this.",
+    );
   }
   if (azure.apiAccess !== ApiAccess.Public) return;
   if (azure.apiAllowedCidrs === undefined) {
@@ -114,7 +117,7 @@ function checkMachines(spec: AzureClusterSpec, group: AzureGroupSpec, path: Path
   }
   if (group.spot && (group.labels[PRIORITY_LABEL] ?? "spot") !== "spot") {
     const message =
-      "Workloads that must not be evicted may land on these spot nodes. Remove this, and it is set to spot.";
+      "Workloads that must not be evicted may land on these spot nodes. Remove this label, and the package sets it to spot.";
     report.warn([...path, "labels", PRIORITY_LABEL], message);
   }
   checkOptions(group, path, report);

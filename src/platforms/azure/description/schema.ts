@@ -84,13 +84,13 @@ const machineFields = {
   tags: tags.default({}),
 };
 
-/** A single address will do for a range of one. */
+/** Accepts a bare address as a /32. */
 const allowedRange = z.preprocess(
   (value) => (typeof value === "string" && /^[\d.]+$/.test(value) ? `${value}/32` : value),
   cidr,
 );
 
-/** Azure refuses a rule whose ranges overlap. Of two that do, the larger holds the other, which can go. */
+/** Azure refuses a security rule whose ranges overlap, so this drops each range that a larger one contains. */
 function withoutOverlaps(list: string[]): string[] {
   const ranges = [...new Set(list)].map((text) => ({ text, ...rangeOf(text) }));
   return ranges

@@ -41,8 +41,8 @@ export const lacksEphemeralOsDisk = (vmSize: string): boolean =>
 const sizeName = /^standard_([a-z]+)(\d+)(?:-(\d+))?([a-z]*)(?:_v(\d+))?(?:_promo)?$/;
 
 /**
- * Series whose number counts CPUs, each as its name without that number. Then its GiB for each CPU, and the most CPUs
- * that this holds for: the largest sizes get what their host has left.
+ * The series whose number is the CPU count. Each row has the name without that number, the GiB per CPU, and the most
+ * CPUs for which that ratio applies: the largest sizes get whatever memory their host has left.
  */
 const regularSeries: readonly (readonly [RegExp, number, number])[] = [
   [/^(a_v2|ba?ls_v2|da?ld?s_v[5-7]|fs?|fs_v2|fald?s_v[67])$/, 2, 128],
@@ -52,7 +52,7 @@ const regularSeries: readonly (readonly [RegExp, number, number])[] = [
   [/^ba?ts_v2$/, 0.5, 2],
 ];
 
-/** The CPUs and GiB of sizes that follow no rule. DS3_v2, D3_v2 and DS3 are all as D3. */
+/** The CPUs and GiB of sizes that follow no rule. DS3_v2, D3_v2 and DS3 all use the entry for D3. */
 const irregularSizes: Readonly<Record<string, readonly [number, number]>> = {
   b1ls: [1, 0.5],
   b1s: [1, 1],

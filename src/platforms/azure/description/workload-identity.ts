@@ -47,7 +47,9 @@ export const workloadIdentity = section({
 
 export type WorkloadIdentitySpec = z.output<typeof workloadIdentity>;
 
-/** The URL is in the masters' plans, so it follows from the description alone. */
+/**
+ * The masters' settings contain this URL, so it must be computed from the description, not from a resource's output.
+ */
 export function publishedIssuer({ azure }: AzureClusterSpec): PublishedIssuer | undefined {
   if (azure.workloadIdentity === undefined) return undefined;
   const { storageAccount, issuerUrl, acceptOnly } = azure.workloadIdentity;

@@ -4,7 +4,9 @@ import type { NodePlan } from "../../../plan/types";
 import type { CredentialProvider } from "../../../platform";
 import { type AzureClusterSpec, usesAcr } from "../description/schema";
 
-/** It works with any kubelet. Users give its digests, so this never changes. */
+/**
+ * This version works with any kubelet. Users have its digests in their descriptions, so the default must never change.
+ */
 const ACR_PROVIDER_VERSION = "1.36.0";
 
 interface AcrPlan {

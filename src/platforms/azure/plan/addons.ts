@@ -11,7 +11,10 @@ export const azureDiskVersions: ByMinor<string> = {
   "1.37": "1.34.5",
 };
 
-/** The chart picks an image by the API server's minor, and fails on one that it does not know. So we name it. */
+/**
+ * The chart picks an image by the API server's minor version, and fails on one that it does not know. So the image is
+ * pinned here.
+ */
 export const azureCloudControllerVersions: ByMinor<{ chart: string; image: string }> = {
   "1.33": { chart: "1.36.0", image: "v1.33.12" },
   "1.34": { chart: "1.36.0", image: "v1.34.9" },

@@ -47,8 +47,8 @@ export interface AzureMachinePlan {
 }
 
 /**
- * Accelerated networking and the subnet cannot change under a running VM. So other values have an interface of another
- * name, which the new VM takes in its turn. Pulumi deletes the old interface at the end of the update.
+ * Accelerated networking and the subnet cannot change under a running VM. So the interface's name depends on them: a
+ * change creates a second interface for the replacement VM, and Pulumi deletes the old one at the end of the update.
  */
 export function interfaceName(nodeName: string, machine: Pick<AzureMachinePlan, InterfaceSetting>): string {
   const { acceleratedNetworking, subnetName } = machine;
@@ -111,7 +111,7 @@ export function planAzureMachine(spec: AzureClusterSpec, node: NodePlan): AzureM
   return {
     vmSize,
     osDiskSizeGb,
-    // Under an ephemeral disk, this type holds only the image, and the better ones cost extra.
+    // With an ephemeral disk, this storage type is used only for the base image, so the cheapest is the default.
     osDiskType: group.ephemeralOsDisk ? (group.osDiskType ?? AzureDiskType.Standard) : diskType,
     image: group.image,
     windowsVersion: node.windows?.version,
@@ -127,7 +127,10 @@ export function planAzureMachine(spec: AzureClusterSpec, node: NodePlan): AzureM
 
 const lowerCased = (id: Input<string>) => (typeof id === "string" ? id.toLowerCase() : id);
 
-/** Azure prints one id in several cases of letters, which must not replace a machine. An image's id is left as released stacks have it. */
+/**
+ * Azure varies the case of ids, and a difference in case must not replace a VM. The image's id keeps its case, because
+ * lower-casing it would change the generation of existing VMs.
+ */
 export function comparable(machine: AzureMachinePlan): AzureMachinePlan {
   const { diskEncryptionSetId: set, capacityReservationGroupId: group } = machine;
   return {

@@ -20,7 +20,7 @@ export interface Connection {
 export interface Question {
   readonly path: string;
   readonly query: Readonly<Record<string, string>>;
-  /** For an answer that takes Azure long. */
+  /** A longer timeout, for a slow query. */
   readonly seconds?: number;
 }
 
@@ -29,7 +29,10 @@ const ATTEMPTS = 4;
 const LONGEST_PAUSE_SECONDS = 30;
 const mayPass = [408, 429, 500, 502, 503, 504];
 
-/** A 404 is also what an unknown subscription or API version gets, or a proxy's own page. Those say nothing of the resource. */
+/**
+ * The error codes that mean "this resource does not exist". A 404 alone does not: an unknown subscription or API
+ * version gets one too, and a proxy may send one.
+ */
 const absence = /^(?!Subscription)\w*(NotFound|Deprecated)$/;
 
 /** Azure's own message is left out, since it repeats ids that may be secret. */
@@ -76,7 +79,7 @@ export class Arm {
     return this.#once(url.href.toLowerCase(), url, seconds);
   }
 
-  /** Every page. One may be empty and still have a successor. */
+  /** Follows every page. An empty page may still link to another. */
   async list<T>(question: Question): Promise<T[]> {
     type Page = { readonly value: readonly T[]; readonly nextLink?: string | null };
     const followed = new Set<string>();

@@ -9,7 +9,7 @@ export const endpoints: Readonly<Record<AzureCloud, string>> = {
   [AzureCloud.China]: "https://management.chinacloudapi.cn/",
 };
 
-/** For tests, which have a stand-in answer. The token may go to no other machine. */
+/** Lets tests point the preflight at a local server. Only loopback is accepted, because the token is sent there. */
 const STAND_IN = "HYBRID_K8S_AZURE_ENDPOINT";
 
 export function endpointOf(cloud: AzureCloud, environment: Environment): string {

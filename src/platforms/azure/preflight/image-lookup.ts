@@ -10,7 +10,7 @@ export interface FoundImage extends ImageTraits {
   readonly securityType?: string;
   /** Undefined unless the image says. */
   readonly supportsAcceleration?: boolean;
-  /** Of the data disks that it brings. */
+  /** The LUNs of the image's own data disks. */
   readonly luns: readonly number[];
   /** Active, ScheduledForDeprecation or Deprecated. */
   readonly state?: string;
@@ -95,7 +95,7 @@ async function asManagedImage({ arm, location }: Place, path: string) {
   return isRegion(image.location, location) ? describe(image.properties) : undefined;
 }
 
-/** A shared or community gallery is asked within the region, and so names no regions. */
+/** A shared or community gallery is queried by region, so its answer has no list of regions. */
 function standingOf({ properties: { excludeFromLatest, publishingProfile } = {} }: Resource, location: string) {
   const regions = publishingProfile?.targetRegions;
   const here = regions?.find(({ name }) => isRegion(name, location));

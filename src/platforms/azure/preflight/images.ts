@@ -24,7 +24,7 @@ function checkTerms({ path }: Wanted, { id, purchasePlan = false }: Image, found
       : "This image has no purchase plan, and Azure refuses a VM that names one. Remove this.";
     report.error([...at, "purchasePlan"], message);
   }
-  // The rest is not sure to fail: a transformation may give the VM what the image needs.
+  // Only warnings from here on: a Pulumi transformation may give the VM what the image needs.
   if (id !== undefined && found.hasPlan)
     report.warn(
       at,
@@ -43,7 +43,7 @@ function checkSecurityType({ path, trustedLaunch }: Wanted, { id }: Image, found
     const fix = same(securityType, "TrustedLaunch") ? "Set trustedLaunch: true." : "Give another image.";
     report.warn([...path, "image"], `${cause} ${fix}`);
   } else if (generation !== "V1" && !/TrustedLaunch/i.test(securityType ?? "")) {
-    // A gallery's image must be marked. One from the marketplace may work without.
+    // A gallery image must be marked as supporting Trusted Launch. A marketplace image may work without the mark.
     report[id === undefined && securityType === undefined ? "warn" : "error"](
       [...path, "trustedLaunch"],
       "The image is not marked as supporting Trusted Launch. Give one whose SecurityType is TrustedLaunchSupported.",
@@ -62,7 +62,7 @@ function checkDevices(machine: Wanted, { supportsAcceleration, luns }: FoundImag
   }
 }
 
-/** `size` is undefined if Azure has not told of it. */
+/** `size` is undefined if Azure's list of sizes lacks it, or could not be read. */
 export async function checkImage(place: Place, machine: Wanted, size: Sku | undefined, report: Report): Promise<void> {
   const { image, path } = machine;
   if (image === undefined) throw new Error("its id is not known before the update");

@@ -19,7 +19,7 @@ export interface Update {
   readonly group?: string;
   readonly subnet?: SubnetUse;
   readonly ranges?: Ranges;
-  /** The Ledger's, once it has run. */
+  /** The VMs that must be rebuilt because their nodes have left the cluster. Known only after the Ledger has run. */
   readonly rebuilds?: Readonly<Record<string, string>>;
 }
 

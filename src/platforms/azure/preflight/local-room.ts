@@ -3,7 +3,10 @@ import type { Report } from "../../../support/problems";
 import { choicesOf, featureOf, type Features } from "./features";
 import type { Wanted } from "./types";
 
-/** In the order in which Azure prefers them, each with the capability that has its size, and the units in a GiB. */
+/**
+ * Where Azure can put an ephemeral disk, in its order of preference. Each row has the placement, the capability that
+ * gives its size, and that capability's units per GiB.
+ */
 const placements = [
   ["CACHEDISK", "CachedDiskBytes", 2 ** 30],
   ["RESOURCEDISK", "MaxResourceVolumeMB", 2 ** 10],

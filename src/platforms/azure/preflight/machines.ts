@@ -35,7 +35,7 @@ export async function listMachines({ arm, subscription }: Place, group: string):
   );
 }
 
-/** `rebuilds` is the Ledger's: it names the machines that have left the cluster. */
+/** `rebuilds` maps the name of each node that has left the cluster to a digest of its VM's id. */
 export function creationsOf(
   wanted: readonly Wanted[],
   existing: ReadonlyMap<string, Existing>,

@@ -66,6 +66,6 @@ export async function checkPoolSubnet(place: Place, subnet: PoolSubnet, report: 
     if (ranges && !range.includes(":")) checkRange(range, ranges, path, report);
   if (defaultOutboundAccess === false && natGateway === undefined && routeTable === undefined) {
     const fix = "Give it one, unless the API and all that nodes download are inside your network.";
-    report.warn(path, `The subnet has no NAT gateway, route table or default way out. ${fix}`);
+    report.warn(path, `The subnet has no NAT gateway, route table or default outbound access. ${fix}`);
   }
 }

@@ -8,7 +8,7 @@ import type { Creation, Place, Reference, Wanted } from "./types";
 interface Use {
   readonly machine: Wanted;
   readonly reference: Reference;
-  /** All that the description asks for, whether or not the update builds them. */
+  /** Every machine in the description, including those that this update does not build. */
   readonly machines: readonly Wanted[];
 }
 
@@ -42,7 +42,10 @@ async function reservedFor({ arm }: Place, id: string, { vmSize, zone }: Wanted)
   return all.find(({ sku, zones }) => same(sku?.name, vmSize) && zones?.[0] === zone)?.sku;
 }
 
-/** The creations that need quota. A reservation has taken that of the machines which it holds, out of `atPeak`. */
+/**
+ * The new machines that need quota. Those within a capacity reservation do not, because the reservation already counts
+ * against it. `atPeak` is every machine that exists at the update's peak.
+ */
 export async function unreserved(
   place: Place,
   creations: readonly Creation[],

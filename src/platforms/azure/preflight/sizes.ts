@@ -1,4 +1,4 @@
-// Whether this subscription can have a size in this place, and with what is asked of it.
+// Whether this subscription can use a VM size in the region and zone, with the pool's options.
 import type { Report } from "../../../support/problems";
 import { either, nearest } from "../../../support/text";
 import { isRegion, same } from "./arm";

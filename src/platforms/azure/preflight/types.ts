@@ -3,7 +3,7 @@ import type { Path } from "../../../support/problems";
 import type { AzureImage, AzureMachinePlan } from "../plan/machine";
 import type { Arm } from "./arm";
 
-/** Whom to ask, and about where. */
+/** The client, subscription and region that the preflight queries. */
 export interface Place {
   readonly arm: Arm;
   /** The start of every id: /subscriptions/ID. */
@@ -17,7 +17,7 @@ export interface Image extends Omit<AzureImage, "id"> {
 
 /** A resource of the user's that a machine names. */
 export interface Reference {
-  /** From the pool to the field that names it. */
+  /** The path of the field that names it, relative to the pool. */
   readonly field: Path;
   /** Undefined while a preview does not know it. */
   readonly id?: string;
@@ -28,15 +28,15 @@ export interface Reference {
 /** A machine that the description asks for. */
 export interface Wanted extends Omit<AzureMachinePlan, "image"> {
   readonly name: string;
-  /** Of its pool, or the control plane. */
+  /** The path of its pool, or of `controlPlane`. */
   readonly path: Path;
   readonly os: Os;
   readonly isMaster: boolean;
-  /** The most machines that its pool builds beside those that they replace. */
+  /** How many extra machines its pool may have at once under `addFirst`. */
   readonly surge?: number;
   /** Undefined while a preview does not know its id. */
   readonly image?: Image;
-  /** Undefined while a preview does not know all that it is made of. */
+  /** Undefined while a preview does not know all of the machine's settings. */
   readonly generation?: string;
   /** The image is another resource's output, so this update may still make it. */
   readonly imageMayCome?: boolean;
@@ -54,6 +54,6 @@ export interface Existing {
 /** A machine that the update would create, after deleting the one that it `replaces`. */
 export interface Creation extends Wanted {
   readonly replaces?: Existing;
-  /** It is built beside its predecessor, which goes last. */
+  /** Under `addFirst`: it is built while the old machine still exists, which is deleted at the end of the update. */
   readonly isSuccessor?: boolean;
 }

@@ -40,7 +40,8 @@ export const cloudConfig = (facts: AzureCloudFacts) => ({
   // The default is scale sets.
   vmType: "standard",
   loadBalancerSku: "standard",
-  // Otherwise the controller edits the NICs, and Pulumi's next update of one drops it from every Service.
+  // By default the controller adds NICs to its backend pools by editing them. Pulumi's next update of a NIC would undo
+  // that, and drop the node from every Service.
   loadBalancerBackendPoolConfigurationType: "nodeIP",
   // Outbound traffic leaves by the NAT gateway, whose address the API's allow-list admits.
   disableOutboundSNAT: true,

@@ -7,7 +7,7 @@ import { azureCloudControllerVersions, cloudProviderChart } from "../plan/addons
 import { chartSource } from "../../../plan/charts";
 import { cloudConfigSecretName } from "./cloud-config";
 
-/** A new master has both until the CNI and the node manager have run. */
+/** A new master has both of these taints until the CNI and the node manager have run. */
 const newNodeTolerations = ["node.kubernetes.io/not-ready", "node.cloudprovider.kubernetes.io/uninitialized"].map(
   (key) => ({ key, operator: "Exists", effect: "NoSchedule" }),
 );

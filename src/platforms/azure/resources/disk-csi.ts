@@ -12,7 +12,8 @@ import { cloudConfigSecretName } from "./cloud-config";
 function driverValues(context: AddonContext): Values {
   const masters = mastersOf(context).length;
   const { controlPlane, pools } = context.spec;
-  // The driver counts a node's room for volumes by its size alone. One value serves all nodes.
+  // The driver derives a node's volume limit from the VM size, and does not see containerd's disk. The chart has one
+  // setting to reserve a slot, which applies to all nodes.
   const hasOwnDisk = [controlPlane, ...Object.values(pools)].some((group) => group.containerdDiskSizeGb !== undefined);
   return {
     controller: {
@@ -24,8 +25,9 @@ function driverValues(context: AddonContext): Values {
       // An update starts a new pod first, and on a lone master the old one would hold its host ports for ever.
       hostNetwork: masters > 1,
     },
-    // The node plugin uses it to ask the instance metadata service for its zone and size, which needs no identity.
-    // It may start before kube-proxy. Without the Secret it must exit and try again, or it would register no zone.
+    // The node plugin needs the cloud config to read its zone and size from the instance metadata service, which takes
+    // no identity. It may start before kube-proxy, and then cannot fetch the Secret. It must exit and retry, or it
+    // would register without a zone.
     node: {
       cloudConfigSecretName,
       allowEmptyCloudConfig: false,

@@ -32,13 +32,17 @@ interface Grant {
   readonly within?: pulumi.Input<string>;
 }
 
-/** Who gets a role. `id` is its identity's, if this component has made that. */
+/** Who gets a role. `id` is the managed identity's resource id, if this component created the identity. */
 export interface Principal {
   readonly principalId: pulumi.Input<string>;
   readonly id?: pulumi.Output<string>;
 }
 
-/** The preview of a new tag does not know the principal, which stays. Only a new identity has another, and its id is unknown. */
+/**
+ * Keeps a preview from showing role assignments as replaced. When an identity's tags change, the preview does not know
+ * its `principalId`, although that stays the same. Only a new identity has a new principal, so replacement follows the
+ * identity's `id` instead.
+ */
 export function principalOptions({ principalId, id }: Principal): pulumi.CustomResourceOptions {
   const mayBeUnknown = pulumi.runtime.isDryRun() && typeof principalId !== "string";
   return {
@@ -53,15 +57,16 @@ function assign(name: string, identity: UserAssignedIdentity, grant: Grant, opts
   const roleDefinitionId = pulumi
     .output(within)
     .apply((id) => `${id.split("/", 3).join("/")}/providers/Microsoft.Authorization/roleDefinitions/${role}`);
-  // Naming the type spares Azure a look-up, which fails while a new identity is still spreading.
+  // Naming the type spares Azure a lookup in Entra ID, which fails until a new identity has replicated.
   const principal = { principalId: identity.principalId, principalType: "ServicePrincipal" };
   const options = { ...opts, ...principalOptions(identity) };
   return new RoleAssignment(name, { ...principal, roleDefinitionId, scope: on }, options);
 }
 
 /**
- * The disk driver attaches a volume by writing all of a VM's disks, and Azure checks that it may read their encryption
- * set. Azure refuses a role twice, so each set gets one grant: named by its id, or by its first user if that is an output.
+ * The disk driver attaches a volume by rewriting the VM's whole list of disks, so Azure requires it to have read access
+ * to their encryption set. Azure refuses a duplicate role assignment, so each set gets one. Its key is a digest of the
+ * set's id or, if the id is a Pulumi output, the name of the first pool that uses it.
  */
 function encryptionSetGrants({ controlPlane, pools }: AzureClusterSpec): Map<string, pulumi.Input<string>> {
   const grants = new Map<string, pulumi.Input<string>>();

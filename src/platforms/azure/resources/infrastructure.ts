@@ -63,8 +63,8 @@ export function infrastructureOf(nodes: readonly NodePlan[], around: ClusterSurr
     identityClientId: identities.controlPlane.clientId,
     standbyClientId: standby?.clientId,
   };
-  // No master may sign as an issuer whose account Azure refuses, for its name or by a policy.
-  // And a master uses the store as it boots, or as soon as it is told of it.
+  // Masters wait for the issuer's storage account, so that none signs tokens for an account that Azure then refuses to
+  // create. They also wait for their role on the snapshot container, which they may use as soon as they boot.
   const beforeMasters = [issuerStorage?.container, identities.storeGrant].filter((first) => first !== undefined);
   const attachmentsOf = ({ role }: NodePlan): Attachments => ({
     subnetId: network.subnetId,

@@ -26,7 +26,7 @@ export function createApiBalancer(scope: Scope, access: ApiAccess, { subnetId }:
     frontendIPConfiguration: { id: "$self/frontendIPConfigurations/api" },
     backendAddressPool: { id: "$self/backendAddressPools/masters" },
     probe: { id: "$self/probes/readyz" },
-    // Watches are silent for minutes. When one is dropped all the same, its client should hear of it.
+    // A watch can be idle for minutes. If the balancer drops one anyway, the reset tells its client to reconnect.
     idleTimeoutInMinutes: 30,
     enableTcpReset: true,
     ...(publicAddress ? { disableOutboundSnat: true } : {}),
@@ -51,7 +51,7 @@ export function createApiBalancer(scope: Scope, access: ApiAccess, { subnetId }:
       ],
       loadBalancingRules: [rule],
     },
-    // Without a public address, the balancer holds the API's.
+    // A private API's address belongs to the balancer, so the balancer must never be replaced.
     publicAddress ? scope.opts : irreplaceable(scope.early),
   );
   const privateAddress = () => balancer.frontendIPConfigurations.apply((frontends) => frontends?.[0]?.privateIPAddress);

@@ -136,7 +136,8 @@ function createInterface(node: NodePlan, { scope, spec, attachmentsOf }: Surroun
     ...(machine.acceleratedNetworking ? { enableAcceleratedNetworking: true } : {}),
     ipConfigurations: [configuration],
   };
-  // The rules wait for the Ledger too.
+  // This overrides the dependency on the Ledger. That is safe, because the security rules depend on the Ledger
+  // themselves.
   const opts = rules ? { ...scope.opts, dependsOn: rules } : scope.opts;
   return new NetworkInterface(`${scope.name}-${name}`, args, opts);
 }
@@ -203,8 +204,9 @@ function secretsOf(node: NodePlan, { keys, facts, accounts }: Boot) {
 }
 
 /**
- * Azure refuses to update or delete the command of a VM that is not running, so it has none of the user's tags, and is
- * replaced only after its VM. `peers` is given for the first master, which may found the cluster once it has seen them.
+ * Azure refuses to update or delete the Run Command of a stopped VM. So the command has none of the user's tags, and is
+ * replaced only after its VM. `peers`, the other masters, is given only for the first master: it checks that they have
+ * no cluster before it runs `kubeadm init`.
  */
 function createSetupCommand(
   { node, vm, tokenParameter, deployment, grant }: Vm,
@@ -224,7 +226,8 @@ function createSetupCommand(
     { name: tokenParameterName(node.os), value: pulumi.secret(tokenParameter) },
     ...secretsOf(node, boot),
   ];
-  // A preview of any change to the VM does not know its `vmId`. With the tags unknown as a whole, it shows an update.
+  // In a preview of any change to the VM, `vmId` is unknown. Making the whole map unknown has the preview show an
+  // update of the command, not a replacement.
   const tags = pulumi.output({ [MACHINE_TAG]: vm.vmId, [ATTEMPT_TAG]: boot.attempt(node) });
   // The first release put the cluster's tags on the command, and removing them would be an update. Pulumi would take "*" for every tag.
   const clusterTags = Object.keys(scope.placed.tags).filter((name) => name !== "*");
@@ -234,7 +237,8 @@ function createSetupCommand(
       boot.founding,
       peers.map((peer) => peer.vm),
     );
-  // Azure takes one change of a VM at a time. And the role must be there before the node is offered to the service.
+  // Azure accepts only one operation on a VM at a time. And the standby service must have its role on the VM before the
+  // node joins.
   const first = [deployment, grant].filter((resource) => resource !== undefined);
   return new RunCommand(
     `${scope.name}-${node.name}`,

@@ -30,11 +30,14 @@ export interface PreflightArgs {
   readonly parent: pulumi.Resource;
   readonly subscriptionId: pulumi.Input<string>;
   readonly group: pulumi.Input<string>;
-  /** It goes after the Guard, whose refusals say better what is wrong with a new region or subnet. */
+  /** The preflight waits for the Guard, which gives a clearer error for a changed region or subnet. */
   readonly guarded: pulumi.Output<unknown>;
 }
 
-/** A preview makes and changes nothing, so what it finds of another resource may be otherwise in the update. */
+/**
+ * Whether this input comes from another resource, which the update may still create or change after the preview has
+ * looked at it.
+ */
 const mayChange = (input: unknown) => pulumi.runtime.isDryRun() && typeof input !== "string";
 
 function referencesOf(group: AzureGroupSpec): Promise<Reference[]> {
@@ -116,7 +119,8 @@ export function startPreflight(args: PreflightArgs): Vetting | undefined {
     const { errors, warnings } = await preflight(place, { ...update, rebuilds });
     warn(warnings);
     if (errors.length === 0) return [];
-    // A group of the user's that the preview cannot name may already hold the machines.
+    // The preview does not know the resource group's name. The VMs may already exist there, so these errors are only
+    // warnings.
     if (update.group === undefined && spec.azure.resourceGroupName !== undefined) {
       warn(errors);
       return [];

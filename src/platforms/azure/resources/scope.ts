@@ -14,9 +14,9 @@ import { startPreflight } from "./preflight";
 
 /** Where a cluster's resources go, and how they are named. */
 export interface Scope {
-  /** Starts each name in Pulumi. */
+  /** The prefix of resource names in Pulumi. */
   readonly name: string;
-  /** Starts each name in Azure. */
+  /** The prefix of resource names in Azure. */
   readonly cluster: string;
   readonly subscriptionId: pulumi.Output<string>;
   readonly tenantId: pulumi.Output<string>;
@@ -26,9 +26,9 @@ export interface Scope {
     readonly location: string;
     readonly tags: Readonly<Record<string, string>>;
   };
-  /** For the network, the API's address and the identities, which the Ledger needs. */
+  /** Options for the resources that the Ledger depends on: the network, the API's address and the identities. */
   readonly early: pulumi.ResourceOptions;
-  /** For all else, which waits for the Ledger. */
+  /** Options for every other resource, which waits for the Ledger to approve the update. */
   readonly opts: pulumi.ResourceOptions;
   readonly vetting?: Vetting;
 }
@@ -45,7 +45,8 @@ export function createScope(
   const common = { parent, transformations: [withoutVersionAliases] };
   const { guarded } = checks;
   const first = { ...common, dependsOn: guarded };
-  // A node pool's Ledger does not depend on its group, and so would not be asked.
+  // `irreplaceable` relies on the Ledger to refuse a replacement. A node pool's Ledger does not depend on the resource
+  // group, so it would not be consulted.
   const ofGroup = isNodePool(spec) ? first : irreplaceable(first);
   const tags = { ...azure.tags, [`${OWN_TAG_PREFIX}Cluster`]: cluster };
   const { subscriptionId, tenantId } = getClientConfigOutput({ parent });

@@ -37,7 +37,7 @@ function rulesByRole(
   const nodes = [{ id: nodesGroupId }];
   const everyNode: Rules = {
     nodes: { priority: 100, ...anyPort, sourceApplicationSecurityGroups: nodes },
-    // A user's own CNI may send pods' packets unwrapped.
+    // A user's own CNI may route pod traffic without encapsulation.
     pods: !addons.calico.enabled && { priority: 110, ...anyPort, sourceAddressPrefix: network.podCidr },
     admin: azure.adminAllowedCidrs.length > 0 && {
       priority: 120,
@@ -72,7 +72,9 @@ function rulesByRole(
   return { controlPlane, agent };
 }
 
-/** Rules are resources of their own, since a list of them would erase those that the cloud controller adds. */
+/**
+ * Each rule is a separate resource. An inline list on the group would erase the rules that the cloud controller adds.
+ */
 function createGroup({ name, cluster, placed, opts }: Scope, purpose: string, rules: Rules) {
   const group = new NetworkSecurityGroup(
     `${name}-${purpose}`,

@@ -19,7 +19,7 @@ export const createStandbyIdentity = ({ name, cluster, placed, opts }: Scope, sp
     : undefined;
 
 export const standbyPart = ({ azure: { cloud } }: AzureClusterSpec, clientId: pulumi.Input<string>): StandbyPart => ({
-  // Only dist/ has it, also when this file runs from src/.
+  // The bundle exists only in dist/. This path reaches it from src/ too.
   program: path.join(__dirname, "../../../../dist/platforms/azure/standby/program.bundle.js"),
   settings: pulumi.output(clientId).apply((known): AzureSettings => ({ cloud, clientId: known })),
 });

@@ -41,10 +41,12 @@ export function settingsOf(
 /** The options of a VM that Pulumi only creates and deletes. Its `replacementTrigger` must follow its generation. */
 export function neverUpdated(args: VirtualMachineArgs): pulumi.CustomResourceOptions {
   return {
-    // "*" also covers what a refresh adds. `diff` goes by the names.
+    // "*" also covers properties that a refresh adds. The names are listed as well, because `hybrid-k8s diff` reads
+    // them.
     ignoreChanges: ["*", ...Object.keys(args)],
-    // Pulumi would still update a VM whose creation failed, or whose provider has moved to another version of the API.
-    // With "*" here, replacing an identity would delete all of its VMs first.
+    // Despite `ignoreChanges`, Pulumi would update a VM whose creation failed, or whose provider has moved to another
+    // API version. These two cases replace it instead. With "*" here, replacing an identity would first delete all of
+    // its VMs.
     replaceOnChanges: ["#initerror", "azureApiVersion"],
   };
 }
@@ -52,7 +54,7 @@ export function neverUpdated(args: VirtualMachineArgs): pulumi.CustomResourceOpt
 /** Values go in a parameter. In the template itself, Azure would take a tag in square brackets for an expression. */
 const given = (member: string) => `[parameters('vm').${member}]`;
 
-/** A template has as a map the identities that the SDK has as a list. */
+/** An ARM template takes identities as a map, where the SDK takes a list. */
 function inTemplate({ type, userAssignedIdentities: ids }: NonNullable<Settings["identity"]>) {
   const entries = ids?.map((_, index) => [given(`identityIds[${index}]`), {}] as const);
   return { type, userAssignedIdentities: entries && Object.fromEntries(entries) };

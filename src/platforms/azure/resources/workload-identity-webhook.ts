@@ -13,12 +13,14 @@ function webhookValues(context: AddonContext, { tenantId, cloud }: AzureCloudFac
   return {
     azureTenantID: tenantId,
     azureEnvironment: cloud,
-    // No labelled pod is admitted without it, so it must not be drained along with them. There may be no other Linux node.
+    // Labelled pods cannot be created while the webhook is down, so it must not be drained together with them. Also,
+    // the masters may be the only Linux nodes.
     nodeSelector: onMasters,
     tolerations: masterTolerations(context),
     replicaCount: Math.min(2, mastersOf(context).length),
     affinity: { podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [apart] } },
-    // The chart's minimum of one would keep a lone master from ever being drained. It leaves out a minimum of 0.
+    // The chart's disruption budget has `minAvailable: 1`, which would block every drain of a lone master. The chart
+    // omits the field when it is 0.
     podDisruptionBudget: { minAvailable: 0, maxUnavailable: 1 },
   };
 }

@@ -10,7 +10,10 @@ import { ISSUER_CONTAINER, publishedIssuer } from "../description/workload-ident
 import type { Scope } from "./scope";
 
 export interface IssuerStorage {
-  /** Starts each name in Pulumi. It holds the account's, so that a new account is made before the old one is deleted. */
+  /**
+   * The prefix of resource names in Pulumi. It contains the account's name, so that a new account is created before the
+   * old one is deleted.
+   */
   readonly name: string;
   readonly account: StorageAccount;
   readonly container: BlobContainer;
@@ -82,8 +85,9 @@ export function publishIssuer(
     ? [upload(scope, storage, "discovery", DISCOVERY_PATH, discovery), upload(scope, storage, "keys", KEYS_PATH, keys)]
     : [];
   return {
-    // What uses the URL is created after the blobs, and deleted before them. So no federated credential of this program
-    // trusts an account's name that is a stranger's, or free for one to take. A URN is known even in a preview.
+    // Depending on the blobs means that whatever uses the URL is created after them and deleted before them. So a
+    // federated credential in this program never trusts an account name that someone else owns or could take. URNs are
+    // used because a preview knows them.
     url: pulumi.all(blobs.map(({ urn }) => urn)).apply(() => url),
     documents: pulumi.output({ [DISCOVERY_PATH]: discovery, [KEYS_PATH]: keys }),
   };

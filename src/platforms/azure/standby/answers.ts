@@ -8,7 +8,10 @@ import { isRecord, type Values } from "../../../support/values";
 export class Passing extends Error {
   constructor(
     message: string,
-    /** `isQueue` marks a wait for one's turn, which may last. Any other failure gets only a few tries. */
+    /**
+     * `isQueue` means throttled or busy, which is retried until the operation's deadline. Other failures get only a few
+     * tries.
+     */
     readonly how: { readonly seconds?: number; readonly isQueue?: boolean } = {},
   ) {
     super(message);
@@ -42,7 +45,7 @@ export const faultOf = (answer: HttpAnswer): Fault => jsonOf(answer).error ?? {}
 /** Such as ZonalAllocationFailed and OverconstrainedAllocationRequest. */
 const noRoom = /AllocationFailed$|^Overconstrained|^SkuNotAvailable$|QuotaExceeded$/i;
 
-/** A quota has no code of its own. */
+/** An exceeded quota may have only the general code OperationNotAllowed, so the message is checked too. */
 const isNoCapacity = ({ code = "", message = "", details = [] }: Fault): boolean =>
   noRoom.test(code) || (code === "OperationNotAllowed" && /\bquota\b/i.test(message)) || details.some(isNoCapacity);
 
@@ -50,7 +53,7 @@ const isNoCapacity = ({ code = "", message = "", details = [] }: Fault): boolean
 export const isBusy = ({ code = "", message = "" }: Fault): boolean =>
   /^(Conflict|AnotherOperationInProgress|OperationPreempted)$/.test(code) || /in progress/i.test(message);
 
-/** `lead` is a sentence without its end. */
+/** `lead` is the start of the sentence. Azure's code and message complete it. */
 export function sentenceOf(lead: string, { code, message }: Fault): string {
   const text = message?.replace(/\s+/g, " ").trim().slice(0, 400).replace(/\.$/, "");
   return `${lead}${code ? ` ${code}` : ""}${text ? `: ${text}` : ""}.`;

@@ -14,7 +14,10 @@ const restsAs = (state: VmState, ...powers: string[]) => !state.isChanging && po
 
 const isOff = (state: VmState | undefined) => state === undefined || restsAs(state, "stopped", "deallocated");
 
-/** A failure is forgiven if the VM is as it should be: a start also fails when only one of its extensions does. */
+/**
+ * Ignores a failure if the VM has reached the wanted state: Azure reports a start as failed when only one of the VM's
+ * extensions failed.
+ */
 async function bring(vm: Vm, action: Action, before: VmState, isThere: (state?: VmState) => boolean): Promise<void> {
   try {
     await vm.run(action, before);

@@ -1,11 +1,11 @@
-// The requests of one power operation, within one bound on their time.
+// The requests of one power operation, which share one deadline.
 import type { Clock } from "../../../kube/clock";
 import type { HttpAnswer, HttpRequest, send } from "../../../support/http";
 import { pauseAfter } from "../preflight/arm";
 import { faultOf, isBusy, Passing, sentenceOf } from "./answers";
 import type { Tokens } from "./token";
 
-/** Azure gives a system some minutes to shut down, and may then queue the work behind a disk's. */
+/** Azure gives the guest OS some minutes to shut down, and may then queue the operation behind a disk operation. */
 const OPERATION_SECONDS = 1200;
 
 /** The pauses between these add up to more than the 70 s that the metadata service may be away. */
@@ -41,7 +41,7 @@ export class Session {
     return origin === this.connection.origin ? pathname + search : undefined;
   }
 
-  /** Gives the first answer that another try would not change. `path` starts with a slash. */
+  /** Retries temporary failures, and returns the first other answer. `path` starts with a slash. */
   async request(method: "GET" | "POST", path: string): Promise<HttpAnswer> {
     for (let attempt = 1, failures = 0; ; attempt++) {
       try {

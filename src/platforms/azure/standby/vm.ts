@@ -7,7 +7,7 @@ const QUERY = "?api-version=2024-07-01";
 const VM_ID =
   /^\/subscriptions\/[\w-]+\/resourceGroups\/[^/?#\\]+\/providers\/Microsoft\.Compute\/virtualMachines\/[\w-]+$/i;
 
-/** For this long, a state that has not changed may be from before the request. */
+/** For this long after a request, an unchanged VM state may only mean that the operation has not begun. */
 const STALE_SECONDS = 60;
 
 export type Action = "start" | "restart" | "deallocate" | "powerOff";
@@ -50,7 +50,7 @@ const isAbsence = (answer: HttpAnswer) =>
 function refusalOf(answer: HttpAnswer): Error {
   const [lead, fault] = [`Azure answered ${answer.status}`, faultOf(answer)];
   if (fault.code !== "AuthorizationFailed") return errorOf(lead, fault);
-  // A role on a VM goes with that VM, and Azure tells only those who may read it that it is gone.
+  // Deleting a VM deletes the role on it, so Azure answers 403 for a deleted VM, not 404.
   const causes = "The VM is gone, or the service lacks its role there. A new role takes up to ten minutes to work";
   const fix = "If this lasts, run `pulumi up --refresh`, and check azure.standbyRoleId if you have set it.";
   return new Error(`${sentenceOf(lead, { code: fault.code })} ${causes}. ${fix}`);
@@ -72,7 +72,7 @@ export class Vm {
     return stateOf(jsonOf(answer));
   }
 
-  /** Ends when the operation has. */
+  /** Resolves when the operation has finished. */
   async run(action: Action, before: VmState): Promise<void> {
     const accepted = await this.session.request("POST", `${this.id}/${action}${QUERY}`);
     if (accepted.status === 200) return;

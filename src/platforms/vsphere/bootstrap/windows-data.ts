@@ -5,7 +5,10 @@ import { toBase64 } from "../../../bootstrap/encoding";
 import type { NodeFile } from "../../../bootstrap/types";
 import { windowsBundle, windowsLauncher } from "../../../bootstrap/windows-node";
 
-/** Makes cloudbase-init restart Windows and run the user data again. It takes any ordinary failure for "done". */
+/**
+ * Makes cloudbase-init restart Windows and run the user data again. After an ordinary failing exit code, it would never
+ * run it again.
+ */
 const RESTART_AND_RETRY = 1003;
 
 const isScript = ({ path }: NodeFile) => win32.dirname(path) === nodePaths.windows.scripts;

@@ -6,7 +6,10 @@ import type { VSphereClusterSpec } from "./schema";
 /** From 3.5 the driver's Windows plugin is a HostProcess container with csi-proxy built in. */
 export const needsCsiProxy = (driverVersion: string): boolean => compareVersions(driverVersion, "3.5.0") < 0;
 
-/** The CSI driver stops at any other name, even one that vCenter accepts. The message never repeats the name. */
+/**
+ * The CSI driver fails on a user name of any other form, even if vCenter accepts it. The message never repeats the
+ * name.
+ */
 export function explainDriverUser(username: string): string | undefined {
   return /^([a-z0-9.-]+\\[\w.-]+|[\w.-]+@[a-z0-9.-]+)$/i.test(username)
     ? undefined

@@ -100,7 +100,10 @@ function checkFloating(spec: VSphereClusterSpec, addresses: readonly Sourced[], 
   for (const address of addresses) checkInside(address, subnets, report);
 }
 
-/** Whole lists count, not only the addresses in use, so that a pool can always grow into its own. The later field gets the error. */
+/**
+ * Refuses an address that two fields share. Unused addresses count too, so that a pool can always grow into its list.
+ * The later field gets the error.
+ */
 function checkOwners(claims: readonly Sourced[], report: Report): void {
   const spans = claims
     .map((claim, rank) => ({ ...claim, ...spanOf(claim.value), rank }))

@@ -42,7 +42,10 @@ export function checkExtraConfig(spec: VSphereClusterSpec, group: VSphereGroupSp
     if (fix !== undefined) report.error(at, fix);
     else if (twin !== undefined) report.error(at, `To vSphere, this is the same key as ${twin}. Remove one.`);
     else if (setting === "devices.hotplug=false" && spec.addons.diskCsi.enabled) {
-      report.warn(at, "The CSI driver could attach no volume to these nodes. Remove it, unless their pods need none.");
+      report.warn(
+        at,
+        "The CSI driver could not attach volumes to these nodes. Remove it, unless their pods use no volumes.",
+      );
     } else if (setting === "isolation.tools.setinfo.disable=true") {
       report.warn(at, "A node writes to guestinfo to wipe its secrets, which this may prevent. Remove it.");
     }

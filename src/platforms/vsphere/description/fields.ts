@@ -46,7 +46,7 @@ export const server = checked((value) =>
     : "Give only a host name or an IPv4 address, such as vcenter.corp.example. A port goes in vsphere.port.",
 ).transform((host) => host.toLowerCase());
 
-/** Given back as vCenter's clients compare it: in capitals, with colons. */
+/** Normalised to the form that vCenter's clients compare: upper case, with colons. */
 export const thumbprint = matching(
   /^([0-9a-f]{2}:?){19}(([0-9a-f]{2}:?){12})?[0-9a-f]{2}$/i,
   "a SHA-1 or SHA-256 thumbprint, as `openssl x509 -fingerprint` prints it",

@@ -5,7 +5,7 @@ import { systemsOf } from "../../../description/groups";
 import type { Report } from "../../../support/problems";
 import { type VSphereClusterSpec, vsphereGroups } from "./schema";
 
-/** The kubelet passes no more on to a pod, and CoreDNS asks those that its pod has. */
+/** The kubelet gives a pod at most this many DNS servers, and CoreDNS forwards to those of its own pod. */
 const MAX_RESOLVERS = 3;
 
 function checkZones({ vsphere }: VSphereClusterSpec, report: Report): void {

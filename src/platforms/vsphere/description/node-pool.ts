@@ -18,7 +18,10 @@ export const nodePool: PlatformNodePool<VSphereNodePoolSpec> = {
     checkVSphereMachines(spec, report);
     if (spec.vsphere.insecure) {
       const fix = "Add vCenter's authority to this machine's trust store instead.";
-      report.warn(["vsphere", "insecure"], `Anything that poses as vCenter will be sent its password. ${fix}`);
+      report.warn(
+        ["vsphere", "insecure"],
+        `Without verification, a server that impersonates vCenter would get your password. ${fix}`,
+      );
     }
   },
 };

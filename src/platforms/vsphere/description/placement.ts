@@ -44,11 +44,11 @@ export function placementOf(spec: VSphereClusterSpec, group: VSphereGroupSpec, p
   };
 }
 
-/** One for each of the group's zones, or a single one. Node `i` has the one at `i` modulo their number. */
+/** One placement for each of the group's zones, or a single one without zones. Node `i` uses number `i % length`. */
 export const placementsOf = (spec: VSphereClusterSpec, group: VSphereGroupSpec, path: Path): Placement[] =>
   (group.zones.length > 0 ? group.zones : [undefined]).map((zone) => placementOf(spec, group, path, zone));
 
-/** A subnet without its own address and its broadcast address. */
+/** A subnet's usable addresses: all but the network address and the broadcast address. */
 export function hostsOf(subnet: string): Span {
   const { first, size } = rangeOf(subnet);
   return { first: first + 1, last: first + size - 2 };

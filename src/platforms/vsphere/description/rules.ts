@@ -51,7 +51,7 @@ function checkTrust(spec: VSphereClusterSpec, report: Report): void {
   if (first === "insecure") {
     report.warn(
       ["vsphere", "insecure"],
-      "Anything that poses as vCenter will be sent its password. Give caCertificate or thumbprint instead.",
+      "Without verification, a server that impersonates vCenter would get your password. Give caCertificate or thumbprint instead.",
     );
   } else if (first === undefined && clients && ways.every((way) => report.trusts(["vsphere", way]))) {
     report.warn(
@@ -91,7 +91,10 @@ function checkZones({ vsphere }: VSphereClusterSpec, group: VSphereGroupSpec, pa
   });
 }
 
-/** A name proves nothing, but it is all that is known without vCenter, and of a library's item. */
+/**
+ * Only warns, since a name proves nothing. But without vCenter, or for a library item, the name is the only hint of the
+ * Windows release.
+ */
 function checkTemplateName(spec: VSphereClusterSpec, group: VSphereGroupSpec, path: Path, report: Report): void {
   const { os, windowsVersion = "2022", template = spec.vsphere.templates.windows } = group;
   const named = /win[a-z _-]*(2019|2022|2025)(?![\d]|-\d\d\b)/i.exec(template ?? "")?.[1];

@@ -1,4 +1,4 @@
-// Changes to a description that do not reach the nodes that exist, or that no node's plan shows.
+// What `diff` says of edits that existing nodes do not get, or that appear in no node's plan.
 import { isDeepStrictEqual } from "node:util";
 import type { NodePlan } from "../../../plan/types";
 import type { VSphereClusterSpec } from "../description/schema";

@@ -30,7 +30,8 @@ const masterAffinity = {
 export function cloudControllerChart(context: AddonContext): Chart {
   const { version, values } = context.spec.addons.cloudController;
   const ours = {
-    // The chart's own file skips verification, demands zone tags and misspells the CA's key.
+    // The package writes the config file itself: the chart's skips TLS verification, requires zone tags and misspells
+    // the CA's key.
     config: { enabled: false },
     daemonset: {
       cmdline: { cloudConfig: { dir: configFolder } },

@@ -24,7 +24,7 @@ export const controllerAccess: Access = {
     allow(snapshots, ["volumesnapshotclasses"], read),
     allow(snapshots, ["volumesnapshotcontents"], [...read, "create", "update", "patch", "delete"]),
     allow(snapshots, ["volumesnapshotcontents/status"], ["update", "patch"]),
-    // The driver defines its own kinds when it starts.
+    // The driver creates its CustomResourceDefinitions when it starts.
     allow("apiextensions.k8s.io", ["customresourcedefinitions"], ["get", "create", "update"]),
     allow(cns, ["csinodetopologies"], [...read, "update"]),
     allow(cns, ["triggercsifullsyncs"], [...read, "create", "update"]),
@@ -34,7 +34,7 @@ export const controllerAccess: Access = {
   ],
 };
 
-/** A node has no vCenter account. It asks the controller for its topology through an object. */
+/** A node has no vCenter account. It asks the controller for its topology through a CSINodeTopology object. */
 export const nodeAccess: Access = {
   account: "vsphere-csi-node",
   namespace,

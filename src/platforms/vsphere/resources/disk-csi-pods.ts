@@ -184,7 +184,7 @@ const windowsRoot = nodePaths.windows.kubeletRoot;
 const windowsFolder = `${windowsRoot}\\plugins\\${driverName}`;
 const windowsRegistry = `${windowsRoot}\\plugins_registry`;
 
-/** The form in which the driver's makers pass, and test, paths in arguments. */
+/** The driver's own manifests double the backslashes of paths in arguments, so only that form is tested upstream. */
 const doubled = (path: string) => path.replaceAll("\\", "\\\\");
 const windowsSocket = doubled(`${windowsFolder}\\csi.sock`);
 

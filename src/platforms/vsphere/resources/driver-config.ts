@@ -43,7 +43,10 @@ function blocksOf({ first, last }: Span): string[] {
   return [`${numberToAddress(first)}/${32 - bits}`, ...blocksOf({ first: first + 2 ** bits, last })];
 }
 
-/** VMware Tools reports every address of a NIC, in no fixed order, and kube-vip's lie in the node range too. */
+/**
+ * Tells the cloud provider which address is the node's. VMware Tools reports every address of a NIC in no fixed order,
+ * and kube-vip's addresses are in the node range too.
+ */
 function addressChoice({ vsphere, network }: VSphereClusterSpec) {
   const floating = [vsphere.controlPlaneVip, ...vsphere.loadBalancerAddresses].map(spanOf).flatMap(blocksOf);
   const excluded = [...floating, network.podCidr, network.serviceCidr].join(",");
@@ -69,7 +72,7 @@ export function cloudControllerFiles(spec: VSphereClusterSpec, secret: { name: s
       secretNamespace: secret.namespace,
     },
     vcenter: { [server]: { server, datacenters: [datacenter] } },
-    // Once it has categories, it initialises no node that lacks their tags.
+    // With categories set, the cloud provider does not initialise a node that lacks their tags.
     labels: zoneCategory === undefined ? undefined : { region: regionCategory, zone: zoneCategory },
     nodes: addressChoice(spec),
   };
@@ -83,7 +86,10 @@ export const cloudControllerCredentials = ({ vsphere }: VSphereClusterSpec, acco
   password_0: account.password,
 });
 
-/** Git's dialect of INI, which libraries for others get wrong. Outside quotes, `#` and `;` would start a comment. */
+/**
+ * The driver reads Git's dialect of INI, which general INI libraries write incorrectly. Outside quotes, `#` and `;`
+ * would start a comment.
+ */
 const quote = (text: string) => `"${text.replace(/[\\"]/g, "\\$&")}"`;
 
 function section(heading: string, values: Record<string, string | number | boolean | undefined>): string {

@@ -21,7 +21,7 @@ export interface SeenTemplate extends Template {
 
 const linuxGuests = /linux|ubuntu|debian|rhel|centos|sles|suse|fedora|photon|coreos/i;
 
-/** vSphere names a release before it is out, after the one before it. */
+/** vSphere adds a guest id before Windows is released, and names it after the previous release: 2019srvNext is 2022. */
 const windowsGuests: Readonly<Record<string, string | undefined>> = {
   windows2019srv_64Guest: "2019",
   windows2019srvNext_64Guest: "2022",
@@ -31,7 +31,7 @@ const windowsGuests: Readonly<Record<string, string | undefined>> = {
 /** What a disk with an MBR can use. */
 const MAX_MBR_GB = 2048;
 
-/** As the provider counts them. */
+/** The disks that fit on one SCSI controller, as the provider counts them. */
 const DISKS_OF_CONTROLLER = 15;
 
 /** Why nodes of this plan cannot be cloned from this template, if they cannot. */
@@ -121,7 +121,7 @@ export function checkTemplate(template: SeenTemplate, use: Use, report: Report):
 /** Its type is all that vCenter tells of a library's item. */
 export function checkItem(type: string | undefined, library: ContentLibrarySpec, use: Use, report: Report): void {
   if (type !== undefined && type !== "ovf" && type !== "vm-template") {
-    report.error(use.path, `This item is of the type ${quoted(type)}, and no VM. Name an OVF or a VM template.`);
+    report.error(use.path, `This item is of the type ${quoted(type)}, not a VM. Name an OVF or a VM template.`);
   }
   checkFirmware(library.firmware, use, report);
 }

@@ -24,7 +24,10 @@ function createProvider(name: string, { vsphere }: VSphereClusterSpec, opts: pul
 }
 
 interface Checked {
-  /** They also wait for vCenter's answers, so that the Ledger never remembers a description that those refuse. */
+  /**
+   * These checks also wait for the vCenter lookups, so that the Ledger never stores a description that the lookups
+   * refuse.
+   */
   readonly checks: OwnChecks;
 }
 

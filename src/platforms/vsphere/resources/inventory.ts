@@ -117,14 +117,15 @@ async function findImage(inventory: Inventory, datacenterId: string, node: NodeP
   const scsiOnly = { nvmeControllerScanCount: 0, ideControllerScanCount: 0 };
   const template = await inventory.find("getVirtualMachine", { datacenterId, name, ...scsiOnly }, source);
   if (!template) return undefined;
-  // The provider does not say which controller a disk is on, and counts these too when it clones.
+  // The provider does not report a disk's controller, and counts IDE disks too when it clones. A second lookup that
+  // includes IDE reveals them.
   const withIde = { datacenterId, name, ...scsiOnly, ideControllerScanCount: 2 };
   const { disks } = (await inventory.find("getVirtualMachine", withIde, source)) ?? template;
   checkTemplate({ ...template, hasIdeDisk: disks.length > template.disks.length }, use, inventory.report);
   return { templateUuid: template.id, ...hardwareOfTemplate(template, machine) };
 }
 
-/** The ids of the tags of a node's VM, in an order that the description's does not change. */
+/** The tag ids of a node's VM, sorted so that reordering them in the description changes nothing. */
 async function findOwnTags(inventory: Inventory, node: NodePlan): Promise<string[]> {
   const { tags = {} } = vsphereGroupOf(inventory.scope.spec, node);
   const findIn = async ([name, listed]: [string, string[]]) => {

@@ -57,7 +57,10 @@ const createOnly: readonly (keyof VirtualMachineSettings)[] = [
   "waitForGuestNetTimeout",
 ];
 
-/** What vCenter, the CSI driver, backup tools and administrators add to a VM. Tags are theirs unless a group has its own. */
+/**
+ * Properties that vCenter, the CSI driver, backup tools and administrators change, and Pulumi ignores. Tags are
+ * included unless the group sets `tags`.
+ */
 const othersOwn = ({ tags }: VSphereGroupSpec) => [
   "scsiControllerCount",
   "vapp",
@@ -66,21 +69,24 @@ const othersOwn = ({ tags }: VSphereGroupSpec) => [
   "customAttributes",
 ];
 
-/** The provider restarts a VM to change any of these, as it would after a refresh to put one back to its default. */
+/**
+ * The provider restarts a VM to change any of these. They are ignored, so that a refresh never leads it to reset one to
+ * its default.
+ */
 const restarting = `alternateGuestName cpuHotAddEnabled cpuHotRemoveEnabled cpuPerformanceCountersEnabled enableLogging
   eptRviMode evcMode hvMode memoryHotAddEnabled numCoresPerSocket numCoresPerNumaNode pciDeviceIds swapPlacementPolicy
   toolsUpgradePolicy runToolsScriptsAfterPowerOn runToolsScriptsAfterResume runToolsScriptsBeforeGuestReboot
   runToolsScriptsBeforeGuestShutdown runToolsScriptsBeforeGuestStandby`.split(/\s+/);
 
 /**
- * The setting from which a VM's join token follows. Each run draws a new value, which only a VM that it creates takes, since
- * `extraConfig` is ignored afterwards. A VM from an earlier release has none.
+ * The advanced setting from which a VM's join token is derived. Each run generates a new value, but only a newly
+ * created VM gets it, because `extraConfig` is ignored afterwards. A VM from an earlier release has none.
  */
 const NONCE = "hybridk8s.nonce";
 
 const isMaster = (node: NodePlan) => node.role === "controlPlane";
 
-/** The addresses that the first master must find without etcd before it founds the cluster. */
+/** The other masters' addresses. The first master checks that none of them runs etcd before it runs `kubeadm init`. */
 const peersOf = (node: NodePlan, nodes: readonly NodePlan[]) =>
   isFirstMaster(node)
     ? nodes.flatMap((other) => (isMaster(other) && other !== node ? (other.address ?? []) : []))
@@ -241,9 +247,10 @@ function createAntiAffinityRules(masters: readonly Vm[], { name, spec, opts }: S
     if (nextToLast === undefined) continue;
     const args = {
       name: `${spec.name}-masters`,
-      // A rule that has lost its VMs cannot be updated. A change to this input replaces the rule, so tying it to a VM has
-      // Pulumi delete the rule before that VM, while two are left, and create it after the last. `replaceOnChanges` would
-      // tie it to every VM, and Pulumi 3.248 would then delete it a second time when a rollout is resumed, which fails.
+      // vCenter drops a rule with fewer than two VMs, and the provider then fails on it. A change to `computeClusterId`
+      // replaces the rule, so making it depend on the next-to-last VM has Pulumi delete the rule before that VM, while
+      // two are left, and create it again after the last. `replaceOnChanges` would tie the rule to every VM. Pulumi
+      // 3.248 would then delete it a second time when a rollout is resumed, which fails.
       computeClusterId: pulumi.all([nextToLast.site.computeClusterId, nextToLast.vm.id]).apply(([id]) => id),
       virtualMachineIds: pulumi.all(members.map(({ vm }) => vm.id)),
       mandatory: false,

@@ -3,7 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { VSphereGroupSpec } from "../description/schema";
 import type { Site } from "./inventory";
 
-/** The reservations and the tags are the only ones that reach a running VM. The provider restarts none for them. */
+/** Of these, only the reservations and the tags change on a running VM. The provider does not restart it for them. */
 export const optionalSettings = (group: VSphereGroupSpec, site: pulumi.Output<Site>) => ({
   cpuReservation: group.cpuReservationMhz,
   memoryReservation: group.memoryReservationMb,

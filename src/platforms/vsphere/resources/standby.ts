@@ -23,7 +23,7 @@ export function createVSphereStandby(
   context: AddonContext & { spec: VSphereClusterSpec },
   opts: pulumi.CustomResourceOptions,
 ): pulumi.Resource[] {
-  // The build makes this file, so the path holds for the sources too.
+  // The bundle exists only in dist/. This path reaches it from src/ too.
   const program = join(__dirname, "../../../../dist/platforms/vsphere/standby/program.bundle.js");
   return createStandby(name, context, { program, settings: settingsOf(name, context.spec) }, opts);
 }

@@ -1,4 +1,4 @@
-// Calls to vCenter's Automation API, which outlast an expired session and a vCenter that is busy.
+// Calls to vCenter's Automation API. They log in again when the session has expired, and retry while vCenter is busy.
 import type { Timing } from "../../../kube/clock";
 import type { Settings } from "../../../standby/layout";
 import { hasType, parseJson, Refusal } from "./refusal";
@@ -13,7 +13,7 @@ export interface Call {
   readonly what: string;
   /** The privilege that it takes on the VM. */
   readonly privilege: string;
-  /** For a call that would act twice, and so is repeated only when vCenter has said that it did nothing. */
+  /** Not idempotent, such as a reset. It is retried only when vCenter has said that it did nothing. */
   readonly actsEachTime?: boolean;
   /** How long it is tried again. */
   readonly patienceSeconds?: number;
@@ -21,7 +21,10 @@ export interface Call {
 
 const PATIENCE_SECONDS = 300;
 
-/** vCenter answers a change of power only when it has finished. A later try finds it busy with that, or done. */
+/**
+ * vCenter answers a power operation only when it has finished. After a timeout, a retry finds the operation still
+ * running, or done.
+ */
 const answerSeconds = { GET: 30, POST: 180 };
 
 const MAX_PAUSE_MS = 30_000;

@@ -1,4 +1,4 @@
-// The service's one session at vCenter, which allows only so many.
+// The service's one session at vCenter. It is reused, because vCenter limits the number of sessions.
 import type { Clock } from "../../../kube/clock";
 import { parseJson, Refusal } from "./refusal";
 import type { VCenterSettings } from "./settings";
@@ -11,7 +11,7 @@ import type { Transport } from "./transport";
 const LOCKOUT_MINUTES = 16;
 
 const adviceFor: Readonly<Record<number, string>> = {
-  401: `Correct vsphere.standbyAccount, or the account that is used without it. So that the account is not locked, the next try is ${LOCKOUT_MINUTES} minutes after this one.`,
+  401: `Correct vsphere.standbyAccount. If that is not set, correct vsphere.driverAccount, or else vsphere.username and password. So that the account is not locked, the next try is ${LOCKOUT_MINUTES} minutes after this one.`,
   404: "The standby service needs vCenter 7.0 Update 2 or later.",
 };
 

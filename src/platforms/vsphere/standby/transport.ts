@@ -1,4 +1,4 @@
-// How the service reaches vCenter, and knows that it is vCenter.
+// How the service connects to vCenter and verifies its certificate.
 import type { X509Certificate } from "node:crypto";
 import type { Settings } from "../../../standby/layout";
 import { type HttpAnswer, type HttpRequest, proxyFor, send } from "../../../support/http";
@@ -10,10 +10,10 @@ export type Transport = (
   request: Pick<HttpRequest, "method" | "headers" | "seconds">,
 ) => Promise<HttpAnswer>;
 
-/** vCenter may have got the request all the same. */
+/** No answer arrived, but vCenter may still have received the request. */
 export class NoAnswer extends Error {}
 
-/** OpenSSL's and Node.js's codes for a certificate that is not trusted, which no second try mends. */
+/** OpenSSL's and Node.js's codes for an untrusted certificate. Retrying would not help. */
 const UNTRUSTED = /CERT|UNABLE_TO_VERIFY|INVALID_(CA|PURPOSE)/;
 
 /** As for the drivers, a thumbprint admits a certificate that no authority vouches for, under any name. */

@@ -104,7 +104,7 @@ const doubted = {
   ],
   "zones in a region without them": [{ ...at("ukwest"), ...zoned(["1"]) }, /^pools\.lin\.zones: ukwest/, at("ukwest")],
   "a fourth zone": [zoned(["3", "4"]), /zone 4/, zoned(["2", "3"])],
-  "an unknown publisher's gen1": [lin("acme:os:base-gen1", v6), /name alone/, lin("acme:os:base", v6)],
+  "an unknown publisher's gen1": [lin("acme:os:base-gen1", v6), /guess from the image/, lin("acme:os:base", v6)],
 } as const;
 
 describe("what is known of Azure without asking", () => {

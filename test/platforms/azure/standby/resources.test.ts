@@ -42,7 +42,7 @@ describe("Azure's resources for the standby service", () => {
     it(`need the service's principal in a node pool with ${Object.keys(pool).join()}`, () => {
       assert.throws(
         () => checkNodePool(azureNodePool({ pool }), azure),
-        /azure\.standbyPrincipalId\n.*cluster's output/,
+        /azure\.standbyPrincipalId\n.*its standbyPrincipalId output/,
       );
       checkNodePool(azureNodePool({ pool, azure: { standbyPrincipalId: guid } }), azure);
     });

@@ -34,7 +34,7 @@ describe("the options of machines on vSphere", () => {
     assert.match(errorsIn({ extraConfig: { "a.b": "1", "A.b": "2" } }), /same key as a\.b/);
     assert.match(errorsIn({ extraConfig: { a: "1\nb = 2" } }), /one line/);
     assert.match(errorsIn({ extraConfig: { "a b": "1" } }), /key of an advanced setting/);
-    assert.match(warningsOf(withPool({ extraConfig: { "devices.hotplug": "FALSE" } })).join(), /attach no volume/);
+    assert.match(warningsOf(withPool({ extraConfig: { "devices.hotplug": "FALSE" } })).join(), /not attach volumes/);
   });
 
   it("hold in a node pool too, and are explained on Azure", () => {

@@ -89,7 +89,7 @@ describe("a library's item", () => {
 
   it("must be a VM", () => {
     assert.deepEqual(["ovf", "vm-template"].map(ofItem), ["", ""]);
-    for (const type of ["iso", "file"]) assert.match(ofItem(type), /^error .*no VM/);
+    for (const type of ["iso", "file"]) assert.match(ofItem(type), /^error .*not a VM/);
   });
 });
 

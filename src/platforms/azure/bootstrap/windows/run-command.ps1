@@ -5,17 +5,17 @@ try {
   Invoke-Step UnsupportedSystem { Assert-System (Read-Boot).windows }
   Invoke-Step TaskFailed { Register-StartupTask $LoaderTask loader.ps1 IgnoreNew }
   $restart = Invoke-Step FeatureFailed {
-    # An earlier run's restart must not cut this one short.
+    # Cancels a restart that an earlier run has scheduled, which would interrupt this run.
     if ((Get-ContainersState) -eq 'InstallPending') { $null = Invoke-Program shutdown.exe '/a' }
     Install-ContainersFeature
   }
-  # The launcher has put the custom data's scripts over the fetched ones, which may be newer.
+  # The launcher has overwritten the fetched scripts with the custom data's, which may be older. So setup must run again.
   Sync-Text (Get-StatePath prepared) ''
   # The delay lets Azure collect this command's result.
   if ($restart) { Invoke-Step FeatureFailed { Restart-Windows 60 } }
   else {
     Invoke-Step TaskFailed {
-      # A join has made way for this command.
+      # The join task exits when it sees a new setup command, so it is started again here.
       if (Get-ScheduledTask -TaskName $TaskName -ErrorAction SilentlyContinue) { Start-ScheduledTask -TaskName $TaskName }
       Start-ScheduledTask -TaskName $LoaderTask
     }

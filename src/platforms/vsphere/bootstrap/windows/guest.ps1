@@ -3,12 +3,12 @@ foreach ($part in 'system', 'guestinfo', 'identity') { . (Join-Path $PSScriptRoo
 
 function Initialize-Guest {
   $boot = Read-Boot
-  # Neither waits for the other: a failure is reported over the network, and looked into with the account.
+  # Both run even if one fails: the network is needed to report a failure, and the account to sign in and investigate it.
   try { Invoke-Step GuestInfoFailed { Move-Secrets $boot.guest.administrator } }
   finally { Invoke-Step NetworkFailed { Initialize-Address $boot.guest } }
   if (Test-Path (Get-StatePath joined)) { return Invoke-Step NetworkFailed { & (Join-Path $PSScriptRoot offloads.ps1) } }
 
-  # One restart serves both. It comes before setup, so that the node never registers under another host name.
+  # One restart covers the Containers feature and the rename. It comes before setup, so the node registers under its own name.
   Invoke-Step UnsupportedSystem { Assert-System $boot.windows }
   $forFeature = Invoke-Step FeatureFailed { Install-ContainersFeature }
   $forName = Invoke-Step RenameFailed { Sync-ComputerName $boot.name }

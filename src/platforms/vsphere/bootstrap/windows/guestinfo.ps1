@@ -7,7 +7,7 @@ function ConvertFrom-Base64([string]$Text) { [Text.Encoding]::UTF8.GetString([Co
 
 function Read-GuestInfo([string]$Key) {
   $result = Invoke-Program $RpcTool "info-get guestinfo.$Key"
-  # Not its output, which may be part of the value.
+  # The error omits the tool's output, which may contain part of the secret value.
   if ($result.Code -ne 0) { throw "rpctool.exe cannot read guestinfo.$Key. It exited with $($result.Code)." }
   $result.Output
 }
@@ -44,7 +44,7 @@ function Move-Secrets([string]$Administrator) {
   }
   if ($metadata -notmatch $SecretLine) { return }
   Write-VolumeCache -DriveLetter C
-  # A mirror's URL in it can be signed. cloudbase-init decodes this to nothing, with the encoding key as it is.
+  # The user data may contain a mirror's signed URL. cloudbase-init decodes '---' as empty, so the encoding key can stay.
   Write-GuestInfo userdata '---'
   # The instance id stays, or cloudbase-init would take this for a new machine.
   Write-GuestInfo metadata ([Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes($metadata -replace $SecretLine)))

@@ -4,8 +4,8 @@ $TcpipKey = 'HKEY_LOCAL_MACHINE\SYSTEM\CurrentControlSet\Services\Tcpip\Paramete
 function Get-TcpipValue([string]$Name) { "$([Microsoft.Win32.Registry]::GetValue($TcpipKey, $Name, ''))" }
 
 # The cloud provider finds a new node by the host name that VMware Tools reports, which must have no DNS suffix.
-# A domain gives the name one, and its members register with their provider id instead.
-# Returns whether Windows must restart first: the NV values become the others at boot.
+# Joining a domain adds a suffix, so domain members register with their provider id instead.
+# Returns whether Windows must restart first: the registry's 'NV' (pending) names take effect at boot.
 function Sync-ComputerName([string]$Name) {
   $now = "$(Get-TcpipValue Hostname).$(Get-TcpipValue Domain)".TrimEnd('.')
   if ($now -ceq $Name -or (Test-Path (Get-StatePath domain.*))) { return $false }

@@ -8,15 +8,15 @@ source "${BASH_SOURCE[0]%/*}/self-drain.sh"
 
 readonly EVENTS='http://169.254.169.254/metadata/scheduledevents?api-version=2020-07-01'
 
-# A pod that has not ended with its machine stays Terminating, and a StatefulSet does not replace it. So each must end
-# this long before. The kubelet does not shorten a grace period that has begun.
+# A pod that is still running when its VM stops stays Terminating, and a StatefulSet does not replace it. So each pod must
+# end this long before the eviction. The kubelet does not shorten a grace period that has begun.
 readonly MARGIN_SECONDS=5
 
 # With this much time left, disruption budgets no longer count.
 readonly LAST_CALL_SECONDS=15
 
 # Prints when this VM's eviction may begin, in seconds since 1970, or nothing if none is announced. Other VMs' events
-# are listed too. One that has begun has no time.
+# are listed too. An event that has already begun has no start time.
 read_deadline() {
   local events when
   events=$(curl --disable --silent --show-error --fail --noproxy '*' --connect-timeout 5 --max-time "$1" \
@@ -31,7 +31,7 @@ read_deadline() {
   [[ -z $when ]] || date --date "$when" +%s 2>/dev/null || date +%s
 }
 
-# Logs what is new about a subject, since rounds come every second.
+# Logs a subject's message only when it has changed, because the loop runs every second.
 declare -A said=()
 say() {
   [[ ${said[$1]:-} == "$2" ]] || log "$2"
@@ -50,7 +50,7 @@ patience=150
 deadline=''
 # An eviction before this boot may have left a cordon.
 may_be_cordoned=true
-# A change that is rolled back may take this script away again.
+# Rolling back a change may delete this script, which ends the loop.
 while [[ -e ${BASH_SOURCE[0]} ]]; do
   if answer=$(read_deadline "$patience" 2>&1); then
     patience=3 deadline=$answer

@@ -61,12 +61,12 @@ evict_pod() {
 
 delete_pod() { api DELETE "namespaces/$1/pods/$2?gracePeriodSeconds=$3"; }
 
-# move_pods evict_pod|delete_pod TIME gives no pod longer than until that time. One that is refused is left for the next round.
+# move_pods evict_pod|delete_pod TIME caps each grace period so that it ends by TIME. A refused pod is retried in the next loop.
 move_pods() {
   local pods namespace name grace left
   pods=$(movable_pods) || return
   left=$(($2 - $(date +%s)))
-  # With 0, the API would forget a pod that still runs.
+  # A grace period of 0 would delete the Pod object while its containers still run.
   ((left > 0)) || left=1
   while read -r namespace name grace; do
     if [[ -n $name ]]; then "$1" "$namespace" "$name" $((grace < left ? grace : left)) &>/dev/null & fi

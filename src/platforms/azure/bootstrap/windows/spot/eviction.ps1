@@ -4,8 +4,8 @@ foreach ($part in 'system', 'support', 'self-drain') { . (Join-Path $PSScriptRoo
 
 $EventsUrl = 'http://169.254.169.254/metadata/scheduledevents?api-version=2020-07-01'
 
-# A pod that has not ended with its machine stays Terminating, and a StatefulSet does not replace it. So each must end
-# this long before. The kubelet does not shorten a grace period that has begun.
+# A pod that is still running when its VM stops stays Terminating, and a StatefulSet does not replace it. So each pod must
+# end this long before the eviction. The kubelet does not shorten a grace period that has begun.
 $MarginSeconds = 5
 
 # With this much time left, disruption budgets no longer count.
@@ -14,7 +14,7 @@ $LastCallSeconds = 15
 # The first request turns the service on, and may take two minutes. An eviction before this boot may have left a cordon.
 $Watch = @{ Patience = 150; Deadline = $null; MayBeCordoned = $true; Said = @{}; Settings = $null }
 
-# Logs what is new about a subject, since rounds come every second.
+# Logs a subject's message only when it has changed, because the loop runs every second.
 function Write-News([string]$Subject, [string]$Message) {
   if ($Watch.Said[$Subject] -eq $Message) { return }
   $Watch.Said[$Subject] = $Message
@@ -26,8 +26,8 @@ function Invoke-Attempt([string]$Failure, [scriptblock]$Attempt) {
   try { $null = & $Attempt } catch { Write-News $Failure "$Failure $($_.Exception.GetBaseException().Message)" }
 }
 
-# When this VM's eviction may begin, or nothing if none is announced. Other VMs' events are listed too. One that has
-# begun has no time.
+# When this VM's eviction may begin, or nothing if none is announced. Other VMs' events are listed too. An event that has
+# already begun has no start time.
 function Read-Deadline {
   $request = [Net.WebRequest]::CreateHttp($EventsUrl)
   $request.Proxy = $null
@@ -76,7 +76,7 @@ function Invoke-Round {
   }
 }
 
-# A change that is rolled back may take this script away again.
+# Rolling back a change may delete this script, which ends the loop.
 while (Test-Path -LiteralPath $PSCommandPath) {
   Invoke-Attempt 'Cannot watch for an eviction yet.' { Invoke-Round }
   Start-Sleep 1

@@ -104,7 +104,7 @@ function Clear-Cordon($Session) {
   } elseif (Get-Annotation $node $NoticeKey) { Update-Node $Session $node @{ $NoticeKey = $null } }
 }
 
-# Those that are not ending yet. As for `kubectl drain`, DaemonSet pods and static pods stay. So do the package's own tasks.
+# The pods that must move and are not terminating yet. As for `kubectl drain`, DaemonSet pods and static pods stay. So do the package's own tasks.
 function Get-MovablePods($Session) {
   $request = "GET /api/v1/pods?fieldSelector=spec.nodeName=$($Session.Name),status.phase!=Succeeded,status.phase!=Failed"
   $stays = "namespace='hybrid-k8s' or deletionTimestamp or ownerReferences/item[kind='DaemonSet' or kind='Node']"
@@ -115,10 +115,10 @@ function Get-MovablePods($Session) {
   }
 }
 
-# Gives no pod longer than until $End, and keeps to disruption budgets until $LastCall. One that is refused is left for the next round.
+# Caps each grace period to end by $End, and respects disruption budgets until $LastCall. A refused pod is retried in the next loop.
 function Move-Pods($Session, [DateTime]$LastCall, [DateTime]$End) {
   foreach ($pod in Get-MovablePods $Session) {
-    # With 0, the API would forget a pod that still runs.
+    # A grace period of 0 would delete the Pod object while its containers still run.
     $left = [Math]::Max(1L, [long]($End - [DateTime]::UtcNow).TotalSeconds)
     $grace = [Math]::Min($pod.Grace, $left)
     $eviction = '{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":"' + $pod.Name + '"},"deleteOptions":{"gracePeriodSeconds":' + $grace + '}}'
