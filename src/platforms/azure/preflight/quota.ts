@@ -18,13 +18,13 @@ function coresOf(quota: string, vmSize: string, isSpot: boolean, { sizes }: Cata
   const size = skuNamed(sizes, vmSize);
   if (size === undefined) return undefined;
   const quotas = quotasOf(size.family, isSpot);
-  // A constrained size counts with all the cores of the size that it is cut from.
+  // A constrained size, such as E8-2s_v5, counts with all the cores of its parent size.
   return quotas.some((name) => same(name, quota)) ? Number(featureOf(size.capabilities, "vCPUs") ?? 0) : 0;
 }
 
 interface Draw {
   readonly machine: Creation;
-  /** What its creation takes, and that less what the machine before it gives back. */
+  /** `takes` is the new machine's cores. `adds` is that, less the cores of the machine that it replaces. */
   readonly takes: number;
   readonly adds: number;
 }
@@ -32,7 +32,7 @@ interface Draw {
 function drawOf(quota: string, machine: Creation, catalogue: Catalogue): Draw {
   const { vmSize, spotMaxPrice, replaces } = machine;
   const takes = coresOf(quota, vmSize, spotMaxPrice !== undefined, catalogue) ?? 0;
-  // A size that is retired gets the benefit of the doubt.
+  // Azure no longer lists a retired size, so assume that the old machine frees as many cores as the new one takes.
   const frees = replaces ? (coresOf(quota, replaces.vmSize, replaces.isSpot, catalogue) ?? takes) : 0;
   return { machine, takes, adds: takes - frees };
 }
@@ -40,8 +40,9 @@ function drawOf(quota: string, machine: Creation, catalogue: Catalogue): Draw {
 const total = (draws: readonly Draw[]) => draws.reduce((sum, { adds }) => sum + adds, 0);
 
 /**
- * The cores needed beyond those in use. New machines and successors are built at once, then masters are replaced, and then all pools
- * side by side. Removed machines and predecessors go last, so they free nothing. `worst` is reached if the pools that grow are the faster.
+ * The cores needed beyond those in use. New machines and successors are built first, then masters are replaced, and
+ * then all pools in parallel. Removed machines and predecessors are deleted last, so they free nothing in time. `sure`
+ * is always reached. `worst` is reached if the pools that grow finish before those that shrink.
  */
 function peakOf(draws: readonly Draw[]): { sure: number; worst: number } {
   const stages = groupBy(draws, ({ machine }) => (!machine.replaces ? "new" : machine.isMaster ? "masters" : "agents"));

@@ -22,7 +22,9 @@ export interface SubnetUse {
   readonly balancer?: string;
 }
 
-/** `interfaces` are those of the machines that Azure lacks. A failed run may have made some, which keep their addresses. */
+/**
+ * `interfaces` names the NICs of the machines to be built. Those that a failed run left behind already have addresses.
+ */
 export async function checkSubnet(
   { arm }: Place,
   { id, mayChange, balancer }: SubnetUse,
@@ -41,7 +43,8 @@ export async function checkSubnet(
   const { addressPrefix, addressPrefixes = [], ipConfigurations = [] } = subnet.properties;
   const ranges = [...new Set([addressPrefix ?? [], addressPrefixes].flat())].filter((range) => !range.includes(":"));
   if (ranges.length === 0) throw new Error("it names no IPv4 range");
-  // A subnet with IPv6 also lists the configurations of that, which take no IPv4 address.
+  // A dual-stack subnet also lists IPv6 configurations, which use no IPv4 address. The count of free ones may then be
+  // too low.
   const isSure = !addressPrefixes.some((range) => range.includes(":"));
   const free =
     ranges.reduce((sum, range) => sum + rangeOf(range).size - RESERVED_ADDRESSES, 0) - ipConfigurations.length;
