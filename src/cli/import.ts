@@ -11,21 +11,26 @@ const heading = "# Imported from an apimodel. It describes a new cluster: no run
 /** A release written as 1.30 must not become 1.3. The importer converts text where it wants a number. */
 const keepSpelling: ScalarRule = ({ written, value }) => (typeof value === "number" ? written : value);
 
-export function importFile(file: string, { allNotes = false }: { readonly allNotes?: boolean } = {}): Outcome {
+/** The import of a file, with each note's line. Throws InvalidFileError. */
+export function readApimodel(file: string) {
   const { value, errors, locate } = readDocument(file, keepSpelling);
   if (errors.length > 0) throw new InvalidFileError(file, errors);
   try {
-    const { cluster, blanks, notes } = importApimodel(value);
-    const located = notes.map((note) => (note.path.length > 0 ? { ...note, ...locate(note) } : note));
-    const toFill = blanks.map((field) => `# To fill in: ${field}`);
-    // YAML 1.1 quotes `on` and `no`, so the file reads the same in every parser.
-    const yaml = stringify(cluster, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false }).trimEnd();
-    return {
-      json: { cluster, notes: notesAsJson(located) },
-      text: [heading, ...toFill, yaml].join("\n"),
-      remarks: notesAsRemarks(file, located, allNotes),
-    };
+    const { notes, ...imported } = importApimodel(value);
+    return { ...imported, notes: notes.map((note) => (note.path.length > 0 ? { ...note, ...locate(note) } : note)) };
   } catch (error) {
     throw error instanceof InvalidInputError ? new InvalidFileError(file, error.problems.map(locate)) : error;
   }
+}
+
+export function importFile(file: string, { allNotes = false }: { readonly allNotes?: boolean } = {}): Outcome {
+  const { cluster, blanks, notes } = readApimodel(file);
+  const toFill = blanks.map((field) => `# To fill in: ${field}`);
+  // YAML 1.1 quotes `on` and `no`, so the file reads the same in every parser.
+  const yaml = stringify(cluster, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false }).trimEnd();
+  return {
+    json: { cluster, notes: notesAsJson(notes) },
+    text: [heading, ...toFill, yaml].join("\n"),
+    remarks: notesAsRemarks(file, notes, allNotes),
+  };
 }

@@ -8,12 +8,12 @@ import { enclosingRepository, fileNames, nextCommands, projectFiles, WORKFLOW } 
 import type { Asker } from "../init/prompts";
 import { questionsFor } from "../init/questions";
 import { refuseExisting, writeProject } from "../init/write";
-import { platforms } from "../platforms";
+import { platforms, readCluster } from "../platforms";
 import { InvalidInputError, type Problem } from "../support/problems";
 import { either } from "../support/text";
 import type { InitOptions } from "./init-command";
 import { importDraft, type Start } from "./init-import";
-import { asRemarks, exitStatus, problemsAsJson, type Outcome } from "./output";
+import { asRemarks, counted, exitStatus, problemsAsJson, type Outcome } from "./output";
 
 const MISSING = "There is no terminal to ask at, and these options are missing:";
 
@@ -56,9 +56,10 @@ async function complete(folder: string, start: Start, given: Given, asker?: Aske
   return draft;
 }
 
-function remindersFor(folder: string, draft: Draft): string[] {
+function remindersFor(folder: string, draft: Draft, warnings: number): string[] {
   const repository = enclosingRepository(folder);
   return [
+    ...(warnings > 0 ? [`cluster.yaml has ${counted(warnings, "warning")}. Read each before \`pulumi up\`.`] : []),
     ...draft.platform.starter.reminders,
     "Commit the project with its package-lock.json, and each pull request gets a report of what it does to the nodes.",
     ...(repository
@@ -80,11 +81,15 @@ export async function createProject(folder: string, options: InitOptions, given:
   writeProject(folder, files);
 
   const names = Object.keys(files);
-  const { warnings } = draft.check();
-  const [next, reminders] = [nextCommands(folder, draft, options.language), remindersFor(folder, draft)];
+  const file = path.join(folder, "cluster.yaml");
+  const { warnings } = readCluster(file);
+  const [next, reminders] = [
+    nextCommands(folder, draft, options.language),
+    remindersFor(folder, draft, warnings.length),
+  ];
   const indented = (lines: readonly string[]) => lines.map((line) => `  ${line}`);
   const lines = [`Wrote ${folder}:`, ...indented(names), "", ...reminders, "", "Next:", ...indented(next)];
-  const notes = start.notes?.(draft);
+  const { notes } = start;
   return {
     json: {
       directory: path.resolve(folder),
@@ -95,7 +100,7 @@ export async function createProject(folder: string, options: InitOptions, given:
       warnings: problemsAsJson(warnings),
     },
     text: lines.map(printable).join("\n"),
-    remarks: [...(notes?.remarks ?? []), ...asRemarks("warning", path.join(folder, "cluster.yaml"), warnings)],
+    remarks: [...(notes?.remarks ?? []), ...asRemarks("warning", file, warnings)],
   } satisfies Outcome;
 }
 

@@ -19,11 +19,6 @@ const heading = `# yaml-language-server: $schema=node_modules/pulumi-hybrid-k8s/
 # Every field is described in ${DOCS}/reference.md.
 `;
 
-export interface Findings {
-  readonly errors: readonly Problem[];
-  readonly warnings: readonly Problem[];
-}
-
 /** Never changes: `with` gives a new one, so that an answer can be tried and dropped. */
 export class Draft {
   private constructor(
@@ -46,6 +41,10 @@ export class Draft {
     const [blank, node] = [document.getIn(path, true), document.createNode(value)];
     if (isSeq(node)) node.flow = String(value).length < 60;
     if (isNode(blank)) node.comment = blank.comment;
+    // Left to itself, `setIn` would make a missing block an ordered map of YAML 1.1.
+    for (const block of path.map((_, length) => path.slice(0, length)).slice(1)) {
+      if (!document.hasIn(block)) document.setIn(block, document.createNode({}));
+    }
     document.setIn(path, node);
     return new Draft(this.platform, document);
   }
@@ -63,14 +62,15 @@ export class Draft {
     return [...new Set(this.#secrets().flatMap((secret) => ("key" in secret ? [secret.key] : [])))];
   }
 
-  /** What `validate` would say. */
-  check(): Findings {
+  /** What `validate` would refuse. */
+  errors(): readonly Problem[] {
     const secrets = this.#secrets().map(({ path }) => path);
     const description = secrets.reduce<unknown>((rest, path) => replaceAt(rest, path, unresolved), this.description);
     try {
-      return { errors: [], warnings: checkCluster(description).warnings };
+      checkCluster(description);
+      return [];
     } catch (error) {
-      if (error instanceof InvalidInputError) return { errors: error.problems, warnings: [] };
+      if (error instanceof InvalidInputError) return error.problems;
       throw error;
     }
   }
