@@ -134,9 +134,11 @@ function createProgram(): Command {
     .action((file: string, options: Options & { fetchChecksums?: string | true }) =>
       run(options, async () => (await import("./artifacts.js")).artifacts(file, options.fetchChecksums)),
     );
-  command("import <apimodel>", "print a cluster file for a new cluster like an aks-engine apimodel's").action(
-    (file: string, options: Options) => run(options, async () => (await import("./import.js")).importFile(file)),
-  );
+  command("import <apimodel>", "print a cluster file for a new cluster like an aks-engine apimodel's")
+    .option("--all-notes", "list the harmless notes too, instead of counting them")
+    .action((file: string, options: Options & { allNotes?: true }) =>
+      run(options, async () => (await import("./import.js")).importFile(file, options)),
+    );
   command("snapshots <file>", "list the snapshots in a cluster file's store, even if the cluster is gone")
     .option("--stack <name>", "the stack whose config has the bucket's key, by default the selected one")
     .action((file: string, options: Options & { stack?: string }) =>
