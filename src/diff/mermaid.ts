@@ -4,14 +4,21 @@ import { printable } from "../description/file/problems";
 const MAX_LINE = 64;
 
 /**
- * Quotes are not enough. Within them Mermaid still acts on HTML, Markdown, `%%{…}%%`, `$$`, `fa:fa-…`, `style…:#…;` and
+ * Quotes are not enough. Within them Mermaid still acts on HTML, Markdown, `%%{…}%%`, `fa:fa-…`, `style…:#…;` and
  * `direction LR`. So all but a few characters become entities, and those few only where Markdown ignores them.
  */
 const special =
   /[^A-Za-z\d ,./_-]|(?<=direction) |^[ -]| $|(?<![\d.])\.|\.(?![\d.])|(?<![A-Za-z\d])_|_(?![A-Za-z\d])/gu;
 
+/**
+ * The renderer looks for these after it has decoded the entities: a formula's `$$`, and its own marks for an entity.
+ * So they are spelt out, as control characters are.
+ */
+const inescapable = /\$(?=\$)|ﬂ(?=°)|¶(?=ß)/g;
+
 function escaped(line: string): string {
-  const characters = Array.from(printable(line));
+  const visible = printable(line).replace(inescapable, (mark) => `\\u{${mark.charCodeAt(0).toString(16)}}`);
+  const characters = Array.from(visible);
   const short = characters.length > MAX_LINE ? [...characters.slice(0, MAX_LINE - 1), "…"] : characters;
   return short.join("").replace(special, (character) => `#${character.codePointAt(0) ?? 0};`);
 }

@@ -85,7 +85,10 @@ describe("the picture of a rollout", () => {
     ];
     const piece = fc.oneof(fc.constantFrom(...syntax), fc.string({ unit: "grapheme-ascii", maxLength: 3 }));
     const shown = (text) =>
-      text.replace(/[\n\r\t\u2028\u202e\u0085]/g, (it) => `\\u{${it.charCodeAt(0).toString(16)}}`);
+      text.replace(
+        /[\n\r\t\u2028\u202e\u0085]|\$(?=\$)|ﬂ(?=°)|¶(?=ß)/g,
+        (it) => `\\u{${it.charCodeAt(0).toString(16)}}`,
+      );
     const names = fc
       .array(piece, { minLength: 1, maxLength: 5 })
       .map((pieces) => pieces.join(""))
@@ -105,9 +108,10 @@ describe("the picture of a rollout", () => {
         agents0: [shown(pool), "replace 2", "demo-win-0..1", "1 at a time"],
       });
       assert.deepEqual(arrows, ["start > agents"]);
-      // These are acted on after parsing: icons, formulas and, in some releases, Markdown.
+      // The renderer acts on these in the decoded text, and on icons and Markdown in the text as it is written.
+      assert.doesNotMatch(Object.values(boxes).flat().join(" "), /\$\$|ﬂ°|¶ß/);
       for (const [, label] of blocks[2].text.matchAll(/"(.*)"/g)) {
-        assert.doesNotMatch(label, /fa:|\$\$|\\n|^([-+]|\d+\.) /);
+        assert.doesNotMatch(label, /fa:|\\n|^([-+]|\d+\.) /);
         assert.equal(parseInline(label), label);
       }
     };
