@@ -183,6 +183,13 @@ describe("what `plan` says that a cluster uses", () => {
     assert.match(text, /^Nodes +5 +5 +- +subnet main\nNodes +2 +3 +- +subnet windows$/m);
   });
 
+  it("marks an image and a subnet that only Pulumi knows", () => {
+    const later = Promise.resolve("-");
+    const { text } = viewsOf(azureCluster({ azure: { subnetId: later }, pools: { lin: { image: { id: later } } } }));
+    assert.match(text, /^lin +demo-lin-0\.\.1 +\[unknown\]$/m);
+    assert.match(text, /^Nodes +7 +7 +- +subnet \[unknown\]$/m);
+  });
+
   it("keeps sleeping nodes in the quota, and says how few may run", () => {
     const { text } = viewsOf(azureCluster({ pools: { win: { count: 10, autoscale: { minCount: 1 } } } }));
     assert.match(text, /^Quota: standardDSv5Family +50 +50$/m);
