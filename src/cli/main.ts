@@ -4,9 +4,11 @@ import { type GatedAction, gatedActions } from "../diff/types";
 import { InvalidFileError } from "../description/file/problems";
 import { either, messageOf } from "../support/text";
 import { addInit } from "./init-command";
+import type { ArtifactsOptions } from "./artifacts";
 import { exitStatus, printOutcome, printRefusal, type Outcome } from "./output";
 import type { PlanOptions } from "./plan";
 import type { ReportOptions } from "./report";
+import type { SourceOptions } from "./source";
 import { validate } from "./validate";
 
 interface Options {
@@ -57,6 +59,19 @@ function parseActions(text: string, earlier: readonly GatedAction[] = []): Gated
   return [...earlier, ...text.split(",").map(parse)];
 }
 
+function parseConfig(text: string, earlier: SourceOptions["config"]): Record<string, string> {
+  const [key, value] = text.split(/=(.*)/s);
+  if (!key || value === undefined) throw new InvalidArgumentError("Give KEY=VALUE.");
+  return { ...earlier, [key]: value };
+}
+
+/** For a command whose file may also be a Pulumi project's folder, or its program. */
+const orProgram = (command: Command): Command =>
+  command
+    .option("--stack <name>", "the project's stack whose config is used, by default the selected or only one")
+    .option("--cluster <name>", "which of a program's clusters, where it makes several")
+    .option("--config <key=value>", "config for the program, over the stack's; may be repeated", parseConfig);
+
 function addReportCommands(command: (usage: string, description: string) => Command): void {
   const reporting = (usage: string, description: string): Command =>
     command(usage, description)
@@ -78,14 +93,14 @@ function addReportCommands(command: (usage: string, description: string) => Comm
 }
 
 function addLiveCommands(command: (usage: string, description: string) => Command): void {
-  type Live = Options & { kubeconfig?: string };
+  type Live = Options & SourceOptions & { kubeconfig?: string };
   const live = (usage: string, description: string): Command =>
     command(usage, description).option("--kubeconfig <file>", "by default KUBECONFIG, then ~/.kube/config", parsePath);
 
-  live("doctor <file>", "compare a live cluster with its cluster file, and say what to do").action(
+  orProgram(live("doctor <file>", "compare a live cluster with its cluster file, and say what to do")).action(
     (file: string, options: Live) => run(options, async () => (await import("./doctor.js")).doctor(file, options)),
   );
-  live("logs", "print a node's setup, kubelet, containerd and csi-proxy logs")
+  orProgram(live("logs", "print a node's setup, kubelet, containerd and csi-proxy logs"))
     .argument("<node>", "the node's name", parseNodeName)
     .option("--lines <count>", "lines of each log", parseLines, 200)
     .option("--file <file>", "the cluster file, for what the Node does not tell", parsePath)
@@ -114,36 +129,40 @@ function createProgram(): Command {
     program.command(usage).description(description).option("--json", "print JSON, for programs");
 
   addInit(command("init", "write a new Pulumi project, ready for `pulumi up`"), run);
-  command("validate <file>", "check a cluster file, and list every problem").action((file: string, options: Options) =>
-    run(options, () => validate(file)),
-  );
-  command("plan <file>", "say what a cluster file gives: machines, quotas, addresses, names and resources")
+  orProgram(
+    command("validate <file>", "check a cluster file or a Pulumi project's program, and list every problem"),
+  ).action((file: string, options: Options & SourceOptions) => run(options, () => validate(file, options)));
+  orProgram(command("plan <file>", "say what a cluster file gives: machines, quotas, addresses, names and resources"))
     .option("--nodes", "list every node, even of a large cluster")
     .addOption(new Option("--mermaid", "print only a Mermaid picture of the cluster").conflicts(["json", "nodes"]))
     .action((file: string, options: Options & PlanOptions) =>
       run(options, async () => (await import("./plan.js")).plan(file, options)),
     );
-  command("render <file>", "write each node's files, with placeholders for secrets")
+  orProgram(command("render <file>", "write each node's files, with placeholders for secrets"))
     .requiredOption("--out <dir>", "the folder to write to")
-    .action((file: string, options: Options & { out: string }) => {
+    .action((file: string, options: Options & SourceOptions & { out: string }) => {
       if (options.out === "") program.error("error: option '--out <dir>' is empty");
-      return run(options, async () => (await import("./render.js")).render(file, options.out));
+      return run(options, async () => (await import("./render.js")).render(file, options.out, options));
     });
-  command("artifacts <file>", "list the files and images that a mirror must hold")
+  orProgram(command("artifacts <file>", "list the files and images that a mirror must hold"))
     .option("--fetch-checksums [base]", "ask the publishers, or a mirror at this URL, for digests", parseBaseUrl)
-    .action((file: string, options: Options & { fetchChecksums?: string | true }) =>
-      run(options, async () => (await import("./artifacts.js")).artifacts(file, options.fetchChecksums)),
+    .action((file: string, options: Options & ArtifactsOptions) =>
+      run(options, async () => (await import("./artifacts.js")).artifacts(file, options)),
     );
+  orProgram(command("export <project>", "print a program's cluster as a cluster file, for diff")).action(
+    (project: string, options: Options & SourceOptions) =>
+      run(options, async () => (await import("./export.js")).exportProgram(project, options)),
+  );
   command("import <apimodel>", "print a cluster file for a new cluster like an aks-engine apimodel's")
     .option("--all-notes", "list the harmless notes too, instead of counting them")
     .action((file: string, options: Options & { allNotes?: true }) =>
       run(options, async () => (await import("./import.js")).importFile(file, options)),
     );
-  command("snapshots <file>", "list the snapshots in a cluster file's store, even if the cluster is gone")
-    .option("--stack <name>", "the stack whose config has the bucket's key, by default the selected one")
-    .action((file: string, options: Options & { stack?: string }) =>
-      run(options, async () => (await import("./snapshots.js")).snapshots(file, options)),
-    );
+  orProgram(
+    command("snapshots <file>", "list the snapshots in a cluster file's store, even if the cluster is gone"),
+  ).action((file: string, options: Options & SourceOptions) =>
+    run(options, async () => (await import("./snapshots.js")).snapshots(file, options)),
+  );
   addReportCommands(command);
   addLiveCommands(command);
   return program;

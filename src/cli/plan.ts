@@ -2,15 +2,15 @@ import type { ClusterSpec } from "../description";
 import { nodeCountOf, usesStandby } from "../description/addons/standby";
 import type { NodePlan } from "../plan/types";
 import { usageOf } from "../plan/usage";
-import { readCluster } from "../platforms";
 import { digestOf } from "../support/digest";
 import { isRecord, mapValues, sortedEntries } from "../support/values";
 import type { PlannedResource } from "./dry-run";
 import { asRemarks, counted, problemsAsJson, table, type Outcome } from "./output";
+import { notesOf, readSource, type SourceOptions } from "./source";
 import { clusterPicture } from "./plan-picture";
 import { usageSections } from "./plan-usage";
 
-export interface PlanOptions {
+export interface PlanOptions extends SourceOptions {
   /** List every node, however many there are. */
   readonly nodes?: boolean;
   /** Print only a picture. */
@@ -92,18 +92,19 @@ function withoutPrograms(resource: PlannedResource): PlannedResource {
 }
 
 export async function plan(file: string, options: PlanOptions = {}): Promise<Outcome> {
-  const cluster = readCluster(file);
+  const cluster = readSource(file, options);
+  const notes = notesOf(cluster);
   const { spec } = cluster.checked;
   const { nodes } = cluster.checked.plan;
   const usage = usageOf(spec, nodes);
-  const remarks = asRemarks("warning", file, cluster.warnings);
+  const remarks = [...asRemarks("warning", cluster.title, cluster.warnings), ...notes.remarks];
   if (options.mermaid) return { json: {}, text: clusterPicture(spec, usage), remarks };
   // Pulumi takes seconds to load, which a refused file need not wait for.
   const { planResources } = await import("./components.js");
   const resources = (await planResources(cluster)).map(withoutPrograms);
   const summary = `${counted(nodes.length, "node")} and ${counted(resources.length, "resource")}. Nothing was created.`;
   return {
-    json: { nodes, pools: poolsOf(spec), usage, resources, warnings: problemsAsJson(cluster.warnings) },
+    json: { nodes, pools: poolsOf(spec), usage, resources, warnings: problemsAsJson(cluster.warnings), ...notes.json },
     text: [
       ...usageSections(spec, usage),
       nodeTable(nodes, options),

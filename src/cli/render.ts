@@ -4,10 +4,10 @@ import { renderNode } from "../bootstrap";
 import type { NodePlan } from "../plan/types";
 import type { FileProblem } from "../description/file";
 import type { Platform } from "../platform";
-import { readCluster } from "../platforms";
 import { refuseSystemError } from "../description/file/problems";
 import { nodePaths } from "../support/node-paths";
 import { asRemarks, counted, problemsAsJson, type Outcome } from "./output";
+import { notesOf, readSource, type SourceOptions } from "./source";
 
 /** `C:\a\b` and `/a/b` both give `a/b`. */
 const relativePath = (onNode: string): string => onNode.replaceAll("\\", "/").replace(/^([A-Za-z]:)?\//, "");
@@ -46,8 +46,10 @@ function leftovers(out: string, nodes: readonly NodePlan[], written: ReadonlySet
 }
 
 /** Writes every node's files under `out`. It deletes nothing, since the folder may hold the user's own files. */
-export function render(file: string, out: string): Outcome {
-  const { checked, warnings } = readCluster(file);
+export function render(file: string, out: string, options: SourceOptions = {}): Outcome {
+  const source = readSource(file, options);
+  const { checked, warnings, title } = source;
+  const notes = notesOf(source);
   const { nodes } = checked.plan;
   const files = nodes.flatMap((node) => writeNode(checked.spec.platform, node, out));
   const stale = leftovers(out, nodes, new Set(files)).map((name): FileProblem => ({
@@ -55,8 +57,8 @@ export function render(file: string, out: string): Outcome {
     message: `${name} is not part of this cluster, and was left as it is. Delete it if an earlier run wrote it.`,
   }));
   return {
-    json: { files, warnings: problemsAsJson([...warnings, ...stale]) },
+    json: { files, warnings: problemsAsJson([...warnings, ...stale]), ...notes.json },
     text: `Wrote ${counted(files.length, "file")} for ${counted(nodes.length, "node")} to ${out}.`,
-    remarks: [...asRemarks("warning", file, warnings), ...asRemarks("warning", out, stale)],
+    remarks: [...asRemarks("warning", title, warnings), ...asRemarks("warning", out, stale), ...notes.remarks],
   };
 }

@@ -1,17 +1,29 @@
 import { checkDeployed } from "../bootstrap/check-cluster";
+import { UNKNOWN } from "../description/file/export";
 import { ageOf } from "../diagnosis/store-checks";
-import { readDescribed } from "../diff/described";
+import { type Described, readDescribed } from "../diff/described";
 import { platforms } from "../platforms";
 import { listSnapshots } from "../snapshots/open";
 import { counted, type Outcome, table } from "./output";
+import { isProgram } from "./program-project";
+import { readSource, type SourceOptions } from "./source";
 import { locationOf } from "./store-location";
 
 const SEVERAL_CLUSTERS =
   "note: These are of several clusters. A name ends with the start of the SHA-256 fingerprint of its cluster's CA, and no other cluster can restore it.";
 
+/** Only a cluster file says which keys of the config hold the bucket's account. A program passes their values. */
+function describedBy(program: string, options: SourceOptions): Described {
+  const source = readSource(program, options);
+  const description = source.withSecrets(() => UNKNOWN);
+  const file = source.component?.file === undefined ? { ...source, withSecrets: () => description } : source;
+  return { ...source.checked, file, description };
+}
+
 /** It asks only the store, so it works when every master is gone. */
-export async function snapshots(file: string, { stack }: { stack?: string }): Promise<Outcome> {
-  const location = await locationOf(file, readDescribed(file, platforms, checkDeployed), stack);
+export async function snapshots(file: string, options: SourceOptions): Promise<Outcome> {
+  const described = isProgram(file) ? describedBy(file, options) : readDescribed(file, platforms, checkDeployed);
+  const location = await locationOf(file, described, options.stack);
   const { title, snapshots: found } = await listSnapshots(location);
   const now = Date.now();
   const rows = found.map(({ name, takenAt, bytes }) => [

@@ -1,5 +1,6 @@
 // Cluster files in a Pulumi program.
 import * as pulumi from "@pulumi/pulumi";
+import { announceFile } from "../cluster/announce";
 import { exportDescription } from "../description/file/export";
 import { platforms, readCluster } from ".";
 import type { AzureClusterArgs } from "./azure/description/args";
@@ -42,15 +43,19 @@ function load(file: string, config: pulumi.Config): ClusterFileArgs {
  */
 export function loadClusterFile(file: string, config = new pulumi.Config()): ClusterFileArgs {
   try {
-    return load(file, config);
+    const args = load(file, config);
+    announceFile({ file, args });
+    return args;
   } catch (error) {
     // Pulumi prints a RunError without a stack trace.
-    throw error instanceof InvalidFileError ? new pulumi.RunError(error.message) : error;
+    throw error instanceof InvalidFileError
+      ? Object.assign(new pulumi.RunError(error.message), { cause: error })
+      : error;
   }
 }
 
 /**
- * A cluster's arguments as the text of a JSON cluster file, which `hybrid-k8s diff` can compare. It needs no stack.
+ * A cluster's arguments as the text of a JSON cluster file, which the `hybrid-k8s` commands can read. It needs no stack.
  * Each secret becomes a reference, and any other output or promise becomes `"[unknown]"`.
  */
 export function exportClusterFile(args: ClusterFileArgs): string {

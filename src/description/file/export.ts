@@ -1,4 +1,4 @@
-// A program's arguments as a cluster file, for `hybrid-k8s diff`.
+// A program's arguments as a cluster file, for the `hybrid-k8s` commands.
 import type { Platform } from "../../platform";
 import { dotted, type Path } from "../../support/problems";
 import { isRecord, mapValues } from "../../support/values";
@@ -27,4 +27,11 @@ export function withUnknowns(description: unknown, placeholder: () => unknown): 
   if (description === UNKNOWN) return placeholder();
   if (Array.isArray(description)) return description.map((item) => withUnknowns(item, placeholder));
   return isRecord(description) ? mapValues(description, (field) => withUnknowns(field, placeholder)) : description;
+}
+
+/** The paths at which a description holds text that `matches`. */
+export function pathsOfText(value: unknown, matches: (text: string) => boolean, path: Path = []): Path[] {
+  if (typeof value === "string") return matches(value) ? [path] : [];
+  const entries = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : [];
+  return entries.flatMap(([key, inner]) => pathsOfText(inner, matches, [...path, key]));
 }

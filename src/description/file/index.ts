@@ -2,7 +2,8 @@ import type { Platform } from "../../platform";
 import { InvalidInputError, Report, type Path, type Problem } from "../../support/problems";
 import { isRecord, type JsonObject } from "../../support/values";
 import { secretFieldsOf } from "../accounts/secrets";
-import { readDocument } from "./document";
+import { readDocument, type SourceDocument } from "./document";
+import { UNKNOWN } from "./export";
 import { inLineOrder, InvalidFileError, type FileProblem } from "./problems";
 import { readClusterScalar } from "./scalars";
 import { findSecrets, replaceAt, type FileSecret } from "./secret-references";
@@ -20,8 +21,19 @@ export interface ClusterFile<Checked> {
   readonly withSecrets: (resolve: (secret: FileSecret) => unknown) => unknown;
 }
 
-/** Stands for a secret. It looks like a Pulumi output, so the check skips its value. */
-export const unresolved = Object.freeze({ __pulumiOutput: true });
+/** A class, as Pulumi's outputs are. A plain object would pass for a map of labels or tags. */
+class Unresolved {
+  readonly __pulumiOutput = true;
+  toJSON(): string {
+    return UNKNOWN;
+  }
+  toString(): string {
+    return UNKNOWN;
+  }
+}
+
+/** Stands for a secret or an unknown value. It looks like a Pulumi output, so the check skips its value. */
+export const unresolved = Object.freeze(new Unresolved());
 
 const deferred = (description: unknown, paths: readonly Path[]): unknown =>
   paths.reduce((result, path) => replaceAt(result, path, unresolved), description);
@@ -36,13 +48,18 @@ function warnOfEmptyCounts({ controlPlane, pools }: JsonObject, report: Report):
   for (const [name, pool] of Object.entries(isRecord(pools) ? pools : {})) check(pool, ["pools", name]);
 }
 
-/** Reads a cluster file and checks it. Throws InvalidFileError with the problems of both steps, in line order. */
+/**
+ * Reads a cluster file and checks it. Throws InvalidFileError with the problems of both steps, in line order.
+ *
+ * @param document What to check in place of the file's contents. `file` then only names it in messages.
+ */
 export function readClusterFile<Checked extends { readonly warnings: readonly Problem[] }>(
   file: string,
   platforms: readonly Platform[],
   check: (description: unknown) => Checked,
+  document: SourceDocument = readDocument(file, readClusterScalar),
 ): ClusterFile<Checked> {
-  const { value, errors, locate } = readDocument(file, readClusterScalar);
+  const { value, errors, locate } = document;
   const report = new Report();
   warnOfEmptyCounts(value, report);
   const secrets = findSecrets(value, secretFieldsOf(platforms), report);

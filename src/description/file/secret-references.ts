@@ -14,6 +14,7 @@ export const valueAt = (root: unknown, path: Path): unknown =>
 /** A copy of `root` with another value at a path that exists. */
 export function replaceAt(root: unknown, [key, ...rest]: Path, value: unknown): unknown {
   if (key === undefined) return value;
+  if (Array.isArray(root)) return root.with(Number(key), replaceAt(root[Number(key)], rest, value));
   return isRecord(root) ? { ...root, [key]: replaceAt(root[key], rest, value) } : root;
 }
 

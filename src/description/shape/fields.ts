@@ -9,8 +9,14 @@ import { TaintEffect } from "../args";
 
 /** An object with exactly these fields. A field left empty in YAML is null, and counts as absent. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape) {
-  const withoutNulls = (value: unknown) =>
-    isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)) : value;
+  const withoutNulls = (value: unknown, context: z.RefinementCtx) => {
+    // zod would take an output for a map, and find fault with each of its members.
+    if (isDeferred(value)) {
+      context.issues.push({ code: "custom", input: value });
+      return z.NEVER;
+    }
+    return isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)) : value;
+  };
   return z.preprocess(withoutNulls, z.strictObject(shape));
 }
 

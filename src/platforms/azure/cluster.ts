@@ -4,6 +4,7 @@ import { checkCluster } from "..";
 import { azure } from ".";
 import { createCluster } from "../../cluster";
 import { createChecks } from "../../cluster/checks";
+import { announceComponent } from "../../cluster/announce";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import type { ClusterNode } from "../../cluster/outputs";
 import type { AzureClusterArgs } from "./description/args";
@@ -44,7 +45,8 @@ export class AzureCluster extends pulumi.ComponentResource {
   readonly issuerDocuments?: pulumi.Output<Record<string, string>>;
 
   constructor(name: string, args: AzureClusterArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { spec, plan, warnings } = checkArguments(name, () => checkCluster(args, azure));
+    const given = announceComponent({ type: "AzureCluster", platform: azure.name, name, args });
+    const { spec, plan, warnings } = checkArguments(name, () => checkCluster(given, azure));
     super("hybrid-k8s:index:AzureCluster", name, {}, opts);
     logWarnings(warnings, this);
 

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { createChecks } from "../../cluster/checks";
+import { announceComponent } from "../../cluster/announce";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import { azure } from ".";
 import { checkNodePool } from "../../bootstrap/check-cluster";
@@ -15,7 +16,8 @@ export class AzureNodePool extends pulumi.ComponentResource {
   readonly windowsPassword: pulumi.Output<string>;
 
   constructor(name: string, args: AzureNodePoolArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { spec, plan, warnings } = checkArguments(name, () => checkNodePool(args, azure));
+    const given = announceComponent({ type: "AzureNodePool", platform: azure.name, name, args });
+    const { spec, plan, warnings } = checkArguments(name, () => checkNodePool(given, azure));
     super("hybrid-k8s:index:AzureNodePool", name, {}, opts);
     logWarnings(warnings, this);
 

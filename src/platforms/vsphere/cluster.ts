@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { checkCluster } from "..";
 import { vsphere } from ".";
 import { createCluster } from "../../cluster";
+import { announceComponent } from "../../cluster/announce";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import type { ClusterNode } from "../../cluster/outputs";
 import type { VSphereClusterArgs } from "./description/args";
@@ -27,7 +28,8 @@ export class VSphereCluster extends pulumi.ComponentResource {
   readonly windowsPassword: pulumi.Output<string>;
 
   constructor(name: string, args: VSphereClusterArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { spec, plan, warnings } = checkArguments(name, () => checkCluster(args, vsphere));
+    const given = announceComponent({ type: "VSphereCluster", platform: vsphere.name, name, args });
+    const { spec, plan, warnings } = checkArguments(name, () => checkCluster(given, vsphere));
     claimInVCenter(name, spec, plan.nodes);
     super("hybrid-k8s:index:VSphereCluster", name, {}, opts);
     logWarnings(warnings, this);

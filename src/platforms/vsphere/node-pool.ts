@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { announceComponent } from "../../cluster/announce";
 import { checkArguments, logWarnings } from "../../cluster/inputs";
 import { vsphere } from ".";
 import { checkNodePool } from "../../bootstrap/check-cluster";
@@ -16,7 +17,8 @@ export class VSphereNodePool extends pulumi.ComponentResource {
   readonly windowsPassword: pulumi.Output<string>;
 
   constructor(name: string, args: VSphereNodePoolArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { spec, plan, warnings } = checkArguments(name, () => checkNodePool(args, vsphere));
+    const given = announceComponent({ type: "VSphereNodePool", platform: vsphere.name, name, args });
+    const { spec, plan, warnings } = checkArguments(name, () => checkNodePool(given, vsphere));
     claimInVCenter(name, spec, plan.nodes);
     super("hybrid-k8s:index:VSphereNodePool", name, {}, opts);
     logWarnings(warnings, this);

@@ -1,0 +1,72 @@
+// Runs a Pulumi program in a child process, to learn what it gives its components.
+import { spawnSync } from "node:child_process";
+import path from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { ANSWER_DESCRIPTOR, type Answer, type Component, type Failure, type Request } from "./program-messages";
+import { type Project, readProject, shown } from "./program-project";
+import { readStack, type StackOptions } from "./program-stack";
+
+export interface ProgramRun {
+  /** In the order that the program made them. */
+  readonly components: readonly Component[];
+  /** Where this run may differ from a deployment. */
+  readonly notes: readonly string[];
+  readonly failure?: Failure;
+}
+
+const SHOWN_OUTPUT = 1000;
+
+const oneLine = (text: string): string => stripVTControlCharacters(text).replace(/\s+/g, " ").trim();
+
+/** Split as a shell would split them, but for backslashes. */
+const wordsOf = (text: string): string[] =>
+  (text.match(/(?:[^\s"']|"[^"]*"|'[^']*')+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
+
+function start({ file, folder, settings }: Project, request: Request) {
+  const { typescript, tsconfig, nodeargs } = settings.runtime.options;
+  const env = {
+    // Checking a cloud SDK's types takes far longer than the run, and the arguments get a stricter check anyway.
+    PULUMI_NODEJS_TRANSPILE_ONLY: "true",
+    ...process.env,
+    PULUMI_NODEJS_TYPESCRIPT: String(typescript),
+    PULUMI_NODEJS_TSCONFIG_PATH: tsconfig,
+    PULUMI_NODEJS_ROOT_DIRECTORY: path.dirname(file),
+    // Under `pulumi up`, as in a hook, these would lead to the real engine.
+    PULUMI_NODEJS_ENGINE: undefined,
+    PULUMI_NODEJS_MONITOR: undefined,
+  };
+  return spawnSync(process.execPath, [...wordsOf(nodeargs), path.join(__dirname, "program-child.js")], {
+    cwd: folder,
+    env,
+    input: JSON.stringify(request),
+    stdio: ["pipe", "ignore", "pipe", "pipe"],
+    encoding: "utf8",
+    maxBuffer: Infinity,
+  });
+}
+
+function failureOf({ failure, exitCode }: Answer, child: ReturnType<typeof start>): Failure | undefined {
+  if (failure) {
+    const problems = failure.problems.map((problem) => ({ ...problem, message: oneLine(problem.message) }));
+    return { file: failure.file && shown(failure.file), problems };
+  }
+  if (exitCode === 0) return undefined;
+  const ending = child.signal ?? `exit code ${exitCode ?? child.status ?? "unknown"}`;
+  // Pulumi's SDK adds a page about the outputs that were never resolved.
+  const [printed = ""] = child.stderr.split("The Pulumi runtime detected that");
+  const said = oneLine(printed).slice(-SHOWN_OUTPUT);
+  return { problems: [{ path: [], message: `The program ended with ${ending}. ${said}`.trimEnd() }] };
+}
+
+export function runProgram(target: string, options: StackOptions): ProgramRun {
+  const project = readProject(target);
+  const { notes, ...stack } = readStack(project, options);
+  const child = start(project, { ...stack, project: project.settings.name, entry: project.entry });
+  if (!child.pid && child.error) throw child.error;
+  const text = child.output[ANSWER_DESCRIPTOR];
+  const answer: Answer = text ? (JSON.parse(text) as Answer) : { components: [], withheld: [] };
+  const ofWithheld = answer.withheld.map(
+    (what) => `The program got a placeholder for ${what}. What it decided from that value may differ in a deployment.`,
+  );
+  return { components: answer.components, notes: [...notes, ...ofWithheld], failure: failureOf(answer, child) };
+}
