@@ -8,7 +8,7 @@ async function practise(): Promise<void> {
   const cluster = new SimulatedCluster();
   const { folder, env, close } = await openTerminal(cluster);
   console.log(
-    "Azure is simulated here and runs no pods, so skip the tutorial's hello.yaml. `exit` deletes everything.",
+    "Azure is simulated here and runs no pods or kubelets, so skip hello.yaml and doctor. `exit` deletes everything.",
   );
   try {
     await once(spawn("bash", { cwd: folder, env: { ...env, TERM: process.env.TERM }, stdio: "inherit" }), "exit");

@@ -6,7 +6,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { openTerminal } from "../../rig/terminal";
-import { brokenLinks } from "../docs/pages";
+import { root } from "../cli/command";
+import { brokenLinks, readPage } from "../docs/pages";
 import { tutorialSteps } from "../docs/tutorial";
 
 /** What the page tells the reader to answer at Pulumi's prompts. */
@@ -39,6 +40,12 @@ describe("the tutorial, from the tarball", function () {
   const nodesThatDid = (verb) => cluster.history.flatMap((event) => event.split(`${verb} `).slice(1)).sort();
 
   it("starts from a file with no warning", () => assert.match(text, /cluster\.yaml is valid: 3 nodes, 0 warnings/));
+
+  it("prints what the page quotes", () => {
+    const quoted = readPage(root, "docs/tutorial.md").blocks.filter(({ language }) => language === "text");
+    assert.notDeepEqual(quoted, []);
+    for (const { code } of quoted) assert.ok(text.includes(code), code);
+  });
 
   it("shows the three nodes that the page names, all Ready", () => {
     assert.deepEqual([...text.matchAll(/^(\S+) +Ready /gm)].map(([, name]) => name).sort(), nodes);
