@@ -4,7 +4,7 @@ import { printable } from "../description/file/problems";
 import type { Platform } from "../platform";
 import { InvalidInputError } from "../support/problems";
 import { sshKey } from "./questions";
-import { ownKeyFiles } from "./ssh-keys";
+import { ownKeyFiles, PRIVATE_KEY } from "./ssh-keys";
 import type { Question } from "../description/starter";
 
 /** Says why an answer cannot be taken, if it cannot. */
@@ -32,7 +32,8 @@ export function askerAt(terminal: Terminal): Asker {
       const objection = judge(answer);
       return objection === undefined ? true : printable(objection);
     };
-    return input({ message, default: suggestion, validate }, terminal);
+    const transformer = (answer: string): string => (PRIVATE_KEY.test(answer) ? "(a private key)" : answer);
+    return input({ message, default: suggestion, validate, transformer }, terminal);
   }
 
   async function keyFile(judge: Judge): Promise<string> {
