@@ -40,7 +40,7 @@ jobs:
           listed=$(git ls-tree --name-only HEAD^1 cluster.yaml)
           if [ -n "$listed" ]; then
             old="$RUNNER_TEMP/base.yaml"
-            git show HEAD^1:cluster.yaml > "$old"
+            git show HEAD^1:./cluster.yaml > "$old"
           fi
           gate=(--fail-on "replace,remove")
           if [ "$ALLOWED" = true ]; then gate=(); fi

@@ -10,6 +10,7 @@ import { credentials } from "@grpc/grpc-js";
 import { ResourceProviderClient } from "@pulumi/pulumi/proto/provider_grpc_pb";
 import { GetSchemaRequest } from "@pulumi/pulumi/proto/provider_pb";
 import { cli, root } from "../cli/command";
+import { answers, keyFile } from "../init/support";
 
 /** Nothing may come from the checkout's node_modules. With `pulumi` on PATH, an SDK would download its plugin. */
 const isAllowed = (folder) => !folder.includes("node_modules") && !fs.existsSync(path.join(folder, "pulumi"));
@@ -142,7 +143,24 @@ describe("the installed package", function () {
       assert.equal(resources.filter(({ type }) => type.endsWith(":VirtualMachine")).length, 7);
     });
 
-    it("has types that the example compiles against", () => {
+    it("has an init that packs the installed copy into a project, which validates", () => {
+      const options = Object.entries(answers.vsphere).flatMap(([option, value]) => [`--${option}`, value]);
+      command("init", "site", "--platform", "vsphere", "--ssh-key", keyFile(), ...options);
+      assert.deepEqual(JSON.parse(command("validate", "site/cluster.yaml", "--json")), { warnings: [] });
+
+      const { dependencies } = JSON.parse(fs.readFileSync(path.join(project, "site/package.json"), "utf8"));
+      run(path.join(project, "site"), "tar", "-xzf", dependencies["pulumi-hybrid-k8s"].replace("file:", ""));
+      const withoutManifest = (files) => ({ ...files, "package.json": undefined });
+      assert.deepEqual(
+        withoutManifest(filesIn(path.join(project, "site/package"))),
+        withoutManifest(filesIn(installed)),
+      );
+    });
+
+    it("has types that the example and that project compile against", () => {
+      const file = path.join(project, "tsconfig.json");
+      const settings = JSON.parse(fs.readFileSync(file, "utf8"));
+      fs.writeFileSync(file, JSON.stringify({ ...settings, files: ["index.ts", "site/index.ts"] }));
       run(project, process.execPath, "node_modules/typescript/bin/tsc", "--noEmit");
     });
 
