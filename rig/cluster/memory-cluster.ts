@@ -1,4 +1,5 @@
 import type { Access } from "../../src/kube/api";
+import { Progress } from "../../src/kube/progress";
 import type { Context } from "../../src/lifecycle/context";
 import { RunMemory } from "../../src/lifecycle/run";
 import type { NodePlan } from "../../src/plan/types";
@@ -16,8 +17,10 @@ export class MemoryCluster extends SimulatedCluster {
   readonly clock: FakeClock;
   readonly api: MemoryApi;
   readonly access: Access;
-  /** The progress that the user would see. */
+  /** The messages that stay in the user's output. */
   readonly logged: string[] = [];
+  /** The status lines, with the second of the run at which each was shown. */
+  readonly statuses: { line: string; row?: string; second: number }[] = [];
   #ids = 0;
 
   constructor() {
@@ -37,6 +40,9 @@ export class MemoryCluster extends SimulatedCluster {
     return {
       clock: this.clock,
       log: (line) => void this.logged.push(line),
+      progress: new Progress(this.clock, (line, row) => {
+        this.statuses.push({ line, row, second: this.clock.elapsedSeconds() });
+      }),
       connect: () => this.api,
       environment,
       randomId: () => `id-${++this.#ids}`,

@@ -23,6 +23,8 @@ const stub = (provider: keyof Providers) =>
 /** Pulumi resolves the outputs within an input one by one. In `pulumi.output`, one unknown would hide all the rest. */
 export const piecemeal = <T>(inputs: pulumi.Inputs) => inputs as pulumi.Input<T>;
 
+const TYPE_PREFIX = "pulumi-nodejs:dynamic/hybrid-k8s:";
+
 abstract class Dynamic extends pulumi.CustomResource {
   constructor(
     type: string,
@@ -32,7 +34,7 @@ abstract class Dynamic extends pulumi.CustomResource {
     opts: pulumi.CustomResourceOptions,
   ) {
     super(
-      `pulumi-nodejs:dynamic/hybrid-k8s:${type}`,
+      TYPE_PREFIX + type,
       name,
       { ...inputs, __provider: stub(provider) },
       { ...opts, additionalSecretOutputs: ["access", "token", "windowsPassword", "accounts"] },
@@ -42,7 +44,15 @@ abstract class Dynamic extends pulumi.CustomResource {
 
 export class Run extends Dynamic {
   constructor(name: string, opts: pulumi.CustomResourceOptions) {
-    super("Run", "run", name, { isPreview: pulumi.runtime.isDryRun() }, { ...opts, id: "run" });
+    // As an output, it would make the Run depend on all its parent's children, and those depend on the Run.
+    const runUrn = new Promise((resolve) => pulumi.createUrn(name, `${TYPE_PREFIX}Run`, opts.parent).apply(resolve));
+    super(
+      "Run",
+      "run",
+      name,
+      { isPreview: pulumi.runtime.isDryRun(), component: name, runUrn },
+      { ...opts, id: "run" },
+    );
   }
 }
 

@@ -2,6 +2,7 @@
 import type { ClusterFacts } from "../bootstrap/types";
 import { isRecord } from "../support/values";
 import type { Clock, Log, Timing } from "./clock";
+import { Progress } from "./progress";
 
 /** How to reach a cluster as its administrator, with a client certificate or a token. Certificates and the key are PEM. */
 export interface Access {
@@ -86,20 +87,32 @@ export class Api implements Timing {
   readonly server: string;
   readonly clock: Clock;
   readonly log: Log;
+  readonly progress: Progress;
   readonly interrupt: Timing["interrupt"];
   readonly #transport: Transport;
 
-  constructor(transport: Transport, { clock, log, interrupt }: Timing) {
+  constructor(transport: Transport, { clock, log, progress, interrupt }: Timing) {
     this.server = transport.server;
     this.clock = clock;
     this.log = log;
+    this.progress =
+      progress ??
+      new Progress(clock, (line) => {
+        log(line);
+      });
     this.interrupt = interrupt;
     this.#transport = transport;
   }
 
   /** The same client, whose waits end when `interrupt` throws. */
   interruptedBy(interrupt: Timing["interrupt"]): Api {
-    return new Api(this.#transport, { clock: this.clock, log: this.log, interrupt });
+    return new Api(this.#transport, { clock: this.clock, log: this.log, progress: this.progress, interrupt });
+  }
+
+  /** The same client, whose status lines begin with this node's name. */
+  about(node: string): Api {
+    const { clock, log, interrupt } = this;
+    return new Api(this.#transport, { clock, log, progress: this.progress.for({ node }), interrupt });
   }
 
   async text(method: string, path: string, body?: unknown): Promise<string> {

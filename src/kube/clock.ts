@@ -1,3 +1,5 @@
+import type { Progress } from "./progress";
+
 export interface Clock {
   /** Milliseconds since 1970. */
   now(): number;
@@ -8,13 +10,15 @@ export interface Clock {
   random(): number;
 }
 
-/** Shows the user one line of progress. */
+/** Shows the user one line that stays in the output. */
 export type Log = (line: string) => void;
 
 /** What a wait needs. */
 export interface Timing {
   readonly clock: Clock;
   readonly log: Log;
+  /** For status lines, each of which replaces the last. Without it, they go to the log. */
+  readonly progress?: Progress;
   /** Asked before each pause. It ends the wait by throwing. */
   readonly interrupt?: () => Promise<void>;
 }

@@ -4,7 +4,7 @@ import type { NodePlan } from "../plan/types";
 import { digestOf } from "../support/digest";
 import { type Api, ApiError } from "./api";
 import { ensureNamespace, NAMESPACE } from "./namespace";
-import { persist, waitFor } from "./wait";
+import { persist, type Wait, waitFor } from "./wait";
 
 const JOBS = `/apis/batch/v1/namespaces/${NAMESPACE}/jobs`;
 const CORE = `/api/v1/namespaces/${NAMESPACE}`;
@@ -18,7 +18,7 @@ export type TaskTarget = Pick<NodePlan, "name" | "os" | "pauseImage">;
 
 export interface Task extends PackedTask {
   readonly kind: NodeTask["kind"];
-  /** Names its Job in place of the kind. */
+  /** Used in the Job's name instead of `kind`. */
   readonly purpose?: "before-restore";
 }
 
@@ -77,8 +77,8 @@ function jobOf(name: string, node: TaskTarget, { kind, command }: Task) {
   return { metadata, spec: { backoffLimit: 0, ttlSecondsAfterFinished: 3600, template: { spec } } };
 }
 
-function awaitPod(api: Api, jobUid: string, what: string, seconds: number): Promise<TaskPod> {
-  return waitFor(api, { what, seconds, startingSeconds: RESTART_SECONDS }, async () => {
+function awaitPod(api: Api, jobUid: string, wait: Wait): Promise<TaskPod> {
+  return waitFor(api, { ...wait, startingSeconds: RESTART_SECONDS }, async () => {
     const [pod] = await api.list<TaskPod>(`${CORE}/pods`, {
       labelSelector: `batch.kubernetes.io/controller-uid=${jobUid}`,
     });
@@ -136,7 +136,8 @@ export async function runJob(api: Api, node: TaskTarget, task: Task, seconds: nu
   const cleanUp = () => persist(api, `the Job ${name} to be deleted`, () => removeTask(api, name), 60);
   let output = "";
   try {
-    const pod = await awaitPod(api, await startJob(api, name, node, task, what), what, seconds);
+    const wait = { what, status: `Running the task "${task.kind}"`, seconds };
+    const pod = await awaitPod(api, await startJob(api, name, node, task, what), wait);
     if (pod.status?.phase === "Failed") {
       const cause = `On ${node.name}: ${causeOf(pod)}`;
       throw cause.endsWith(ROLLED_BACK) ? new TaskUndone(cause) : new Error(cause);

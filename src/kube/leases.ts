@@ -54,9 +54,10 @@ export type Reclaim = (holders: readonly string[]) => Promise<void>;
 async function take(api: Api, node: string, scope: string, limit: number, seconds: number, reclaim?: Reclaim) {
   const advice = `If no update is working on them, run \`pulumi up\` in their stack to mend them. If that stack is gone, delete their Leases in the namespace ${NAMESPACE}.`;
   let ahead = await persist(api, "a Lease", () => tryToTake(api, node, scope, limit));
+  if (ahead !== undefined) api.progress.step(`Waiting for its turn. Out of service: ${ahead.join(", ")}.`);
   while (ahead !== undefined) {
     const waitingFor = ahead.join(", ");
-    await waitFor(api, { what: `the turn of ${node}`, seconds, advice }, async () => {
+    await waitFor(api, { what: `the turn of ${node}`, status: "Waiting for its turn", seconds, advice }, async () => {
       await reclaim?.(ahead ?? []);
       ahead = await tryToTake(api, node, scope, limit);
       return ahead?.join(", ") === waitingFor ? `Out of service: ${waitingFor}.` : undefined;

@@ -91,8 +91,9 @@ export async function admit(candidate: Joining, seconds: number): Promise<void> 
     await api.put(SECRETS, secret);
     active = true;
   };
+  api.progress.step("Waiting to join.");
   try {
-    await waitFor(api, { what: `${node.name} to join`, seconds, advice }, async () => {
+    await waitFor(api, { what: `${node.name} to join`, status: "Waiting to join", seconds, advice }, async () => {
       const live = await api.find<KubeNode>(`${NODES}/${node.name}`);
       if (hasJoined(live, node.role === "controlPlane")) return undefined;
       if (!active) await activate();

@@ -2,8 +2,9 @@
 // the snapshot may lack its Node, or hold that of an earlier machine, and a kubelet registers only when it starts.
 import type { Api } from "../kube/api";
 import { isReporting, type KubeNode, NODES } from "../kube/nodes";
+import { durationOf } from "../kube/progress";
 import { removeTaints } from "../kube/taints";
-import { persist, waitFor } from "../kube/wait";
+import { persist, remindDuring, waitFor } from "../kube/wait";
 import { withLabelsOf } from "./labels";
 import { findNode, type Joining, type MemberSettings } from "./member";
 import { type NodeRecord, recordOf, writeRecord } from "./node-record";
@@ -73,12 +74,20 @@ function isRunning({ api, node }: Joining): Promise<boolean> {
 /** `stored` is what Pulumi last saw the node finish. A later run may have been cut short, so its settings count as unknown. */
 export async function adopt(member: Joining, stale: NodeRecord | undefined, stored: MemberSettings): Promise<void> {
   const { api, node, token } = member;
+  api.progress.step("Reconnecting it to the restored cluster.");
   const made = await ensureNode(member);
   await removeState(api, node.name);
   await removeTaints(api, node.name, STANDBY_TAINTS);
   const maySleep = stored.standby?.minCount !== undefined;
-  if (maySleep || node.preemptible)
-    await api.clock.sleep(Math.max(0, (stale?.restoredAt ?? 0) + GRACE_SECONDS * 1000 - api.clock.now()));
+  if (maySleep || node.preemptible) {
+    const grace = api.clock.sleep(Math.max(0, (stale?.restoredAt ?? 0) + GRACE_SECONDS * 1000 - api.clock.now()));
+    await remindDuring(
+      api,
+      "Waiting for Kubernetes to notice whether its VM is off",
+      `limit ${durationOf(GRACE_SECONDS)}`,
+      grace,
+    );
+  }
   // The standby service then starts its VM.
   if (!(await isRunning(member)) && maySleep)
     await amendState(api, node.name, () => ({ phase: "asleep", idle: true, claim: "change", saved: savedOf(made) }));

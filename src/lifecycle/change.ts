@@ -94,7 +94,11 @@ async function hasSparePeers(member: Joining, record: NodeRecord): Promise<boole
 /** After a rollback. A master's kubelet may have been without its API server for a while. */
 async function isAsBefore({ api, node, pace }: Joining, before: KubeNode): Promise<boolean> {
   if (whyNotReady(before) !== undefined) return true;
-  const wait = { what: `${node.name} to be Ready again`, seconds: pace.readySeconds };
+  const wait = {
+    what: `${node.name} to be Ready again`,
+    status: "Waiting to be Ready after its rollback",
+    seconds: pace.readySeconds,
+  };
   const look = async () => whyNotReady(await api.find<KubeNode>(`${NODES}/${node.name}`));
   return waitFor(api, wait, look).then(
     () => true,
@@ -117,6 +121,9 @@ async function sendSettings(member: Joining, record: NodeRecord, live: KubeNode,
   // A lone master is not drained: the cluster's own pods may have nowhere else to run.
   if (needsDrain && (node.role === "agent" || hasPeers))
     await drain(api, node.name, pace.drainSeconds, { detach: false });
+  api.progress.step(
+    upgrading ? `Upgrading from ${versionOf(live)} to ${node.kubernetesVersion}.` : "Applying its new settings.",
+  );
   const during = begun(record, wanted, live, reallocates);
   await writeRecord(api, node.name, during);
   const steps = await prepareControlPlane(api, node, facts, {
@@ -186,6 +193,7 @@ export const change = (member: Joining, record: NodeRecord, stored?: MemberSetti
 /** For a node that needs no task. It stays in service, or returns to it. */
 export async function relabel(member: Joining, record: NodeRecord): Promise<void> {
   const { api, node } = member;
+  api.progress.step("Updating its labels and taints, if they differ. It stays in service.");
   const during = withLabelsOf(record, recordOf(member));
   await writeRecord(api, node.name, during);
   await labelNode(member, during);

@@ -33,19 +33,24 @@ async function useSaved(api: Api, name: string, { saved, idle = false }: Standby
 export async function rouse(api: Api, name: string, seconds: number, otherwise: string): Promise<void> {
   await amendState(api, name, (state) => ({ ...state, claim: "change", failure: undefined }));
   const advice = `Run \`pulumi up\` again once that is mended, or ${otherwise}.`;
-  await waitFor(api, { what: `${name} to wake`, seconds, advice }, async () => {
-    const state = await readState(api, name);
-    if (state === undefined || !isDormant(state)) return undefined;
-    // Somebody may have started its VM by hand, because the service does not run.
-    if (state.phase !== "stopping" && isReporting(await api.find<KubeNode>(`${NODES}/${name}`))) {
-      await useSaved(api, name, state);
-      return undefined;
-    }
-    if (state.failure) throw new Error(`${name} is asleep, and could not be woken. ${state.failure.message} ${advice}`);
-    return state.phase === "starting"
-      ? "Its VM is starting."
-      : `The standby service has not started its VM. ${CHECK_THE_SERVICE}`;
-  });
+  await waitFor(
+    api.about(name),
+    { what: `${name} to wake`, status: "Waiting to wake from standby", seconds, advice },
+    async () => {
+      const state = await readState(api, name);
+      if (state === undefined || !isDormant(state)) return undefined;
+      // Somebody may have started its VM by hand, because the service does not run.
+      if (state.phase !== "stopping" && isReporting(await api.find<KubeNode>(`${NODES}/${name}`))) {
+        await useSaved(api, name, state);
+        return undefined;
+      }
+      if (state.failure)
+        throw new Error(`${name} is asleep, and could not be woken. ${state.failure.message} ${advice}`);
+      return state.phase === "starting"
+        ? "Its VM is starting."
+        : `The standby service has not started its VM. ${CHECK_THE_SERVICE}`;
+    },
+  );
 }
 
 /** For a node that has all its settings. One that was asleep goes back to sleep, if it still may. */

@@ -125,7 +125,11 @@ export async function checkClusterLedger(
     const problem = { path: ["restore", "snapshot"], message: `${messageOf(error)} Nothing was changed.` };
     return { record: nextRecord(stored, described, undefined), problems: [problem] };
   }
-  const { restores, current } = status;
+  const { restores, current, due } = status;
+  if (due) {
+    context.memory.of(access).dueRestore = due;
+    context.log(due.notice);
+  }
   context.memory.of(access).hasRestores = restores.length > 0 || current !== undefined;
   if (stored && current) return checkWhileRestoring(context, stored, described, pending, { restores, current });
   const survey = stored || !pending.access ? await lookAtCluster(context, access, described) : undefined;

@@ -25,11 +25,18 @@ function healthyPeers({ api, node: { name }, context, access }: Member): Promise
   });
 }
 
-async function askPeer(member: Member, kind: "check-etcd" | "remove-etcd-member"): Promise<boolean> {
+const etcdSteps = {
+  "check-etcd": "Checking that etcd keeps its quorum without it",
+  "remove-etcd-member": "Removing it from etcd",
+};
+
+async function askPeer(member: Member, kind: keyof typeof etcdSteps): Promise<boolean> {
   const { node, pace } = member;
   const [peer] = await healthyPeers(member);
-  if (peer !== undefined) await runOn(member, { ...node, name: peer }, { kind, member: node.name }, pace.changeSeconds);
-  return peer !== undefined;
+  if (peer === undefined) return false;
+  member.api.progress.step(`${etcdSteps[kind]} (a Job on ${peer}).`);
+  await runOn(member, { ...node, name: peer }, { kind, member: node.name }, pace.changeSeconds);
+  return true;
 }
 
 /** Throws unless every other master and its etcd member is healthy. Gives false when there is no other master. */

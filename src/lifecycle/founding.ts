@@ -3,10 +3,9 @@
 // stores a description that nothing has checked. Two things limit the harm: a node that has joined refuses every change
 // in such a run, and the true outline is saved in the cluster, from where a later run restores it.
 import type { Access, Api } from "../kube/api";
-import { ensureNamespace, NAMESPACE } from "../kube/namespace";
+import { CONFIG_MAPS, ensureNamespace, NAMESPACE } from "../kube/namespace";
 import type { Founding, RunMemory } from "./run";
 
-const CONFIG_MAPS = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
 const NAME = "founded-as";
 
 /** `kubeadm init` makes kube-proxy's ConfigMap last. Some CNIs have users delete it, but by then our namespace exists. */

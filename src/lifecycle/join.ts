@@ -36,8 +36,10 @@ export class Unfinished extends Error {}
 
 /** While `kubeadm init` runs, the API answers before the administrator has any rights. */
 async function firstLook({ api, node, pace, context, access }: Joining): Promise<KubeNode | undefined> {
-  const startingSeconds = context.memory.of(access).founding ? pace.joinSeconds : 0;
-  const wait = { what: `the API server, for ${node.name}`, seconds: pace.joinSeconds, startingSeconds };
+  const { founding } = context.memory.of(access);
+  const startingSeconds = founding ? pace.joinSeconds : 0;
+  const status = `Waiting for ${founding ? "the first master to start " : ""}the API server`;
+  const wait = { what: `the API server, for ${node.name}`, status, seconds: pace.joinSeconds, startingSeconds };
   return (await waitFor(api, wait, async () => ({ live: await api.find<KubeNode>(`${NODES}/${node.name}`) }))).live;
 }
 
@@ -137,7 +139,8 @@ export async function join(context: Context, candidate: Candidate): Promise<void
   if (member.node.role === "controlPlane") await finishRestore(member);
   const live = await firstLook(member);
   const found = await readRecord(member.api, member.node.name);
-  if (found?.machine !== member.machineId || found.departure) return joinAwake(member, live, found);
+  if (found?.machine !== member.machineId || found.departure) await joinAwake(member, live, found);
   // The machine may have joined in an earlier run, and fallen asleep since.
-  await whileClaimed(member, found, async () => joinAwake(member, await findNode(member), found));
+  else await whileClaimed(member, found, async () => joinAwake(member, await findNode(member), found));
+  member.api.progress.step("Done.");
 }

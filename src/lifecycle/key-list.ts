@@ -1,11 +1,10 @@
 // Which keys the masters are to encrypt Secrets with. A master that joins reads this list, in keys.sh. It holds no key,
 // only their revisions.
 import type { Api } from "../kube/api";
-import { ensureNamespace, NAMESPACE } from "../kube/namespace";
+import { CONFIG_MAPS, ensureNamespace } from "../kube/namespace";
+import { putRole } from "../kube/roles";
 import { BOOTSTRAPPERS } from "./setup-reports";
 
-const CONFIG_MAPS = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
-const RBAC = "rbac.authorization.k8s.io";
 const metadata = { name: "encryption-keys" };
 
 export interface KeyList {
@@ -32,12 +31,6 @@ export async function openKeyList(api: Api, isEncrypted: boolean): Promise<void>
   const keys = [isEncrypted ? "0" : "plain"];
   await ensureNamespace(api);
   await api.create(CONFIG_MAPS, configMapOf({ keys, applied: keys }));
-  const base = `/apis/${RBAC}/v1/namespaces/${NAMESPACE}`;
-  const rule = { apiGroups: [""], resources: ["configmaps"], resourceNames: [metadata.name], verbs: ["get"] };
-  await api.put(`${base}/roles`, { metadata, rules: [rule] });
-  await api.put(`${base}/rolebindings`, {
-    metadata,
-    roleRef: { apiGroup: RBAC, kind: "Role", ...metadata },
-    subjects: [{ apiGroup: RBAC, kind: "Group", name: BOOTSTRAPPERS }],
-  });
+  const rule = { resources: ["configmaps"], resourceNames: [metadata.name], verbs: ["get"] };
+  await putRole(api, metadata.name, rule, { kind: "Group", name: BOOTSTRAPPERS });
 }

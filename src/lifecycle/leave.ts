@@ -42,6 +42,7 @@ async function depart(member: Member): Promise<void> {
   await withdrawRecordedToken(api, found);
   await writeRecord(api, node.name, { ...record, tokenId, departure: "leaving" });
   if (node.role === "controlPlane") await leaveEtcd(member);
+  api.progress.step("Deleting its Node.");
   await persist(api, `the Node ${node.name} to be deleted`, async () => {
     await api.remove(`${NODES}/${node.name}`);
     await forgetSetup(api, node.name);
@@ -121,4 +122,5 @@ export async function removeMember(context: Context, stored: StoredMember): Prom
   await forgetMachine(member, replacing?.has(name) === true);
   // A node that is being replaced stays out of service until its successor is Ready.
   if (!replacing?.has(name)) await releaseLeases(member.api, name);
+  member.api.progress.step("Done. It has left the cluster.");
 }

@@ -196,7 +196,7 @@ export function announce({ memory }: Context, access: Access, news: LedgerInputs
   const { kubernetesVersion, pace, poolLimits, successors = [] } = news;
   const nodes = new Map(Object.entries(news.nodes).map(([name, { pool }]) => [name, pool]));
   const current = { kubernetesVersion, pace, poolLimits, nodes, successors, standby: news.standby };
-  Object.assign(memory.of(access), { access: news.access, current });
+  Object.assign(memory.of(access), { access: news.access, current, component: news.guard });
 }
 
 /**

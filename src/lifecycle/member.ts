@@ -54,11 +54,11 @@ export interface Member extends MemberSettings {
 
 export type Joining = Member & Candidate;
 
-export const memberOf = <Settings extends MemberSettings>(context: Context, settings: Settings): Settings & Member => ({
-  ...settings,
-  context,
-  api: apiOf(context, settings.access),
-});
+/** Each of the member's status lines begins with its node's name. */
+export function memberOf<Settings extends MemberSettings>(ofRun: Context, settings: Settings): Settings & Member {
+  const context = { ...ofRun, progress: ofRun.progress.for({ node: settings.node.name }) };
+  return { ...settings, context, api: apiOf(context, settings.access) };
+}
 
 export const findNode = ({ api, node }: Member): Promise<KubeNode | undefined> =>
   persist(api, `the API server, for ${node.name}`, () => api.find<KubeNode>(`${NODES}/${node.name}`));
@@ -77,7 +77,9 @@ export async function runOn(
 export async function runSteps(member: Member): Promise<void> {
   const { node, pace } = member;
   const seconds = stepSeconds(node, "afterJoin");
-  if (seconds > 0) await runOn(member, node, { kind: "after-join" }, pace.changeSeconds + seconds);
+  if (seconds === 0) return;
+  member.api.progress.step("Running its afterJoin steps.");
+  await runOn(member, node, { kind: "after-join" }, pace.changeSeconds + seconds);
 }
 
 /** Completes "or ...". */
@@ -90,7 +92,9 @@ export function howToReplace({ node, access }: MemberSettings): string {
 export async function awaitReady(member: Member, { withoutAddons = false }): Promise<void> {
   const { api, node, pace } = member;
   const advice = `No other node is changed before it is. Mend or revert the description and run \`pulumi up\` again, or ${howToReplace(member)}.`;
-  await waitFor(api, { what: `${node.name} to be Ready`, seconds: pace.readySeconds, advice }, async () => {
+  const status = "Waiting to be Ready";
+  api.progress.step(`${status}.`);
+  await waitFor(api, { what: `${node.name} to be Ready`, status, seconds: pace.readySeconds, advice }, async () => {
     const live = await api.find<KubeNode>(`${NODES}/${node.name}`);
     const reason =
       live && isBehind(live, node.kubernetesVersion)

@@ -3,7 +3,7 @@
 // and its kubelet may write them.
 import type { TaintArgs } from "../description/args";
 import { type Api, hasStatus } from "../kube/api";
-import { ensureNamespace, NAMESPACE } from "../kube/namespace";
+import { CONFIG_MAPS, ensureNamespace } from "../kube/namespace";
 import { persist } from "../kube/wait";
 import { allocationOf } from "../kubelet/host";
 import { runtimeOf } from "../plan/changes";
@@ -13,7 +13,6 @@ import type { StandbyPolicy } from "../plan/standby";
 import { digestOf } from "../support/digest";
 import type { Candidate } from "./member";
 
-const CONFIG_MAPS = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
 const NODE = "hybrid-k8s/node";
 
 /** `settings` covers all but the password. A change to one of the last four needs a step of its own as well. */

@@ -2,9 +2,7 @@
 // first new master writes `restoring` and then `restored`, in restore.sh. Pulumi writes `tidy` once it has put the snapshot's
 // records right.
 import type { Api } from "../kube/api";
-import { ensureNamespace, NAMESPACE } from "../kube/namespace";
-
-const CONFIG_MAPS = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
+import { CONFIG_MAPS, ensureNamespace } from "../kube/namespace";
 
 export type RestorePhase = "begun" | "restoring" | "restored" | "tidy";
 

@@ -68,6 +68,7 @@ export async function finishRestore(member: Joining): Promise<void> {
     return isOver ? { phase: now } : "The first master has not finished.";
   });
   if (phase !== "restored") return;
+  api.progress.step("The snapshot is restored. Clearing its outdated Jobs, Leases and node records.");
   await tidy(member);
   await persist(api, "the end of the restore to be noted", () => markTidy(api, id));
 }

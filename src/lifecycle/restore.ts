@@ -3,7 +3,7 @@
 // the first master goes on when a run is killed.
 import { type Access, type Api, hasStatus } from "../kube/api";
 import { listMasters, whyNotReady } from "../kube/nodes";
-import { persist } from "../kube/wait";
+import { persist, remindDuring } from "../kube/wait";
 import type { Outline } from "../plan/changes";
 import { whyUnrunnable } from "../plan/restore";
 import type { StoreAccess } from "../snapshots/store";
@@ -32,6 +32,8 @@ export interface RestoreStatus {
   /** The ids of those that are over. */
   readonly restores: readonly string[];
   readonly current?: { readonly stage: RestoreStage; readonly restoring: Restoring };
+  /** Only in the stage `due`: what the Ledger's update needs, and what to tell the user. */
+  readonly due?: { readonly store?: StoreAccess; readonly wasAlive: boolean; readonly notice: string };
   /** The description no longer names this one, and the cluster that it was to end still answers. */
   readonly cancelled?: Restoring;
 }
@@ -48,9 +50,20 @@ const sight = (context: Context, access: Access, id: string): Promise<Sighting> 
     (error: unknown) => ({ isAlive: hasStatus(error, 401) || hasStatus(error, 403) }),
   );
 
+/** The store's client gives up when it gets no data for 30 s. A download that goes on has no limit. */
+const STORE_LIMIT = "no limit while data arrives";
+
+const verifyInStore = (context: Context, store: StoreAccess, snapshot: string) =>
+  remindDuring(
+    context,
+    `Waiting for the store to send ${snapshot}`,
+    STORE_LIMIT,
+    context.openStore(store).verify(snapshot),
+  );
+
 async function verified(context: Context, wanted: Outline, { snapshot, store }: RestoreSource): Promise<string> {
   if (store === undefined) return "";
-  const facts = await context.openStore(store).verify(snapshot);
+  const facts = await verifyInStore(context, store, snapshot);
   const cause = whyUnrunnable(facts, wanted);
   if (cause !== undefined) throw new Error(cause);
   return facts.takenAt;
@@ -60,7 +73,7 @@ async function verified(context: Context, wanted: Outline, { snapshot, store }: 
 async function isNotedInStore(context: Context, { store }: RestoreSource, id: string, hasBegun: boolean) {
   const mayGuess = hasBegun && context.memory.program?.isPreview === true;
   if (store === undefined) return hasBegun ? undefined : false;
-  const asked = context.openStore(store).wasRestored(id);
+  const asked = remindDuring(context, "Waiting for the store", STORE_LIMIT, context.openStore(store).wasRestored(id));
   return mayGuess ? asked.catch(() => undefined) : asked;
 }
 
@@ -76,7 +89,29 @@ async function statusOfUnnamed(context: Context, access: Access, old: LedgerReco
     : { restores, current: { stage: "unconfirmed", restoring } };
 }
 
-/** Throws if the snapshot will not do, or the store cannot be read. */
+/** How far the restore with this id has come. `hasBegun` says that an earlier update began it. */
+async function stageOf(
+  context: Context,
+  { id, source, hasBegun }: { id: string; source: RestoreSource; hasBegun: boolean },
+  { isAlive, phase }: Sighting,
+): Promise<RestoreStage | "over"> {
+  if (phase === "tidy") return "over";
+  if (phase === "restored") return hasBegun ? "restored" : "over";
+  const isNoted = await isNotedInStore(context, source, id, hasBegun);
+  if (isNoted === false) return "due";
+  return isNoted && (isAlive || !hasBegun) ? "over" : "unconfirmed";
+}
+
+/** What becomes of the data that the restore overwrites. */
+function fateOfData({ server }: Access, { isAlive, phase }: Sighting, begun: Restoring | undefined): string {
+  if (isAlive && phase !== "restoring") return "Its present data is saved first.";
+  if (begun?.isSaved) return "An earlier run began this restore and saved the cluster's data. Nothing is saved now.";
+  return isAlive
+    ? "An earlier run began this restore. Nothing is saved now."
+    : `${server} does not answer, so its present data is not saved.`;
+}
+
+/** Throws if the snapshot cannot be used, or the store cannot be read. */
 export async function restoreStatus(
   context: Context,
   access: Access,
@@ -89,23 +124,24 @@ export async function restoreStatus(
   const begun = old.restoring?.id === id ? old.restoring : undefined;
   const before = begun ? { restores: old.restores ?? [] } : await statusOfUnnamed(context, access, old);
   const { restores } = before;
-  const { isAlive, phase } = await sight(context, access, id);
-  if (phase === "tidy") return { ...before, restores: [...restores, id] };
-  if (phase === "restored" && begun) return { restores, current: { stage: "restored", restoring: begun } };
-  const isNoted = phase === "restored" || (await isNotedInStore(context, source, id, begun !== undefined));
-  if (isNoted !== false && begun && !(isNoted && isAlive))
-    return { restores, current: { stage: "unconfirmed", restoring: begun } };
-  if (isNoted) return { ...before, restores: [...restores, id] };
-  const { snapshot, pauseImage } = source;
-  const earlier = (begun ?? before.cancelled)?.earlier ?? { boots: old.boots, rebuilds: old.rebuilds ?? {} };
-  const takenAt = await verified(context, wanted, source);
-  const restoring = { id, snapshot, takenAt, isSaved: isAlive || begun?.isSaved === true, pauseImage, earlier };
-  context.memory.of(access).dueRestore = { store: source.store, wasAlive: isAlive && phase !== "restoring" };
-  const fate = restoring.isSaved
-    ? "Its present data is saved first."
-    : `${access.server} does not answer, so its present data is not saved.`;
-  context.log(`Every master is replaced, and the cluster goes back to ${snapshot}. ${fate}`);
-  return { restores, current: { stage: "due", restoring } };
+  const sighting = await sight(context, access, id);
+  const stage = await stageOf(context, { id, source, hasBegun: begun !== undefined }, sighting);
+  if (stage === "over") return { ...before, restores: [...restores, id] };
+  if (begun && stage !== "due") return { restores, current: { stage, restoring: begun } };
+
+  const { snapshot, pauseImage, store } = source;
+  // In the phase `restoring`, it is the new cluster that answers.
+  const wasAlive = sighting.isAlive && sighting.phase !== "restoring";
+  const restoring = {
+    id,
+    snapshot,
+    takenAt: await verified(context, wanted, source),
+    isSaved: wasAlive || begun?.isSaved === true,
+    pauseImage,
+    earlier: (begun ?? before.cancelled)?.earlier ?? { boots: old.boots, rebuilds: old.rebuilds ?? {} },
+  };
+  const notice = `Every master is replaced, and the cluster goes back to ${snapshot}. ${fateOfData(access, sighting, begun)}`;
+  return { restores, current: { stage: "due", restoring }, due: { store, wasAlive, notice } };
 }
 
 /** A restore that is called off must leave the masters that it has not reached as they are. */
@@ -145,8 +181,10 @@ async function sendSnapshot(context: Context, api: Api, pauseImage: string, seco
   for (const { metadata } of masters.filter((node) => whyNotReady(node, { withoutAddons: true }) === undefined)) {
     const target = { name: metadata.name, os: "linux", pauseImage } as const;
     try {
+      const onMaster = api.about(target.name);
+      onMaster.progress.step("Saving a snapshot of the present data, before the restore.");
       const task = { kind: "store-snapshot", reason: "before-restore" } as const;
-      return (await runTask(api, context.platforms, target, task, seconds, true)).trim().split("\n").at(-1) ?? "";
+      return (await runTask(onMaster, context.platforms, target, task, seconds, true)).trim().split("\n").at(-1) ?? "";
     } catch (error) {
       failures.push(messageOf(error));
     }
@@ -158,12 +196,9 @@ async function sendSnapshot(context: Context, api: Api, pauseImage: string, seco
 async function requireInStore(context: Context, access: Access, saved: string): Promise<void> {
   const store = context.memory.of(access).dueRestore?.store;
   if (store === undefined) return;
-  await context
-    .openStore(store)
-    .verify(saved)
-    .catch((error: unknown) => {
-      throw new Error(`${messageOf(error)} If this edit changes the store, do that in an update of its own.`);
-    });
+  await verifyInStore(context, store, saved).catch((error: unknown) => {
+    throw new Error(`${messageOf(error)} If this edit changes the store, do that in an update of its own.`);
+  });
 }
 
 /** The last step before the masters go. */

@@ -2,7 +2,7 @@
 // master can read every key in use. The cluster's list says where a killed run stopped.
 import { type Access, type Api, hasStatus } from "../kube/api";
 import { listMasters, whyNotReady } from "../kube/nodes";
-import { persist, waitFor } from "../kube/wait";
+import { persist, remindDuring, waitFor } from "../kube/wait";
 import { messageOf } from "../support/text";
 import { apiOf, type Context } from "./context";
 import { openKeyListOfCluster } from "./control-plane";
@@ -44,6 +44,7 @@ async function round(context: Context, { access, pauseImage, seconds }: Rotation
   const api = apiOf(context, access);
   const masters = await readyMasters(api);
   const store = (list: KeyList) => persist(api, "the list of keys to be stored", () => writeKeyList(api, list));
+  api.progress.step(`Giving every master the encryption keys of revisions ${keys.join(", ")}.`);
   await store({ keys });
   const send = (name: string) =>
     runTask(api, context.platforms, { name, os: "linux", pauseImage }, { kind: "set-keys", keys }, seconds);
@@ -71,9 +72,15 @@ async function rewrite(api: Api, namespace: string, name: string): Promise<void>
 async function rewriteSecrets(api: Api): Promise<void> {
   const list = () => api.list<{ metadata: { namespace: string; name: string } }>("/api/v1/secrets");
   const waiting = (await persist(api, "the list of Secrets", list)).map(({ metadata }) => metadata);
-  api.log(`Rewriting ${waiting.length} Secrets.`);
-  while (waiting.length > 0)
-    await Promise.all(waiting.splice(0, REWRITES_AT_ONCE).map(({ namespace, name }) => rewrite(api, namespace, name)));
+  const status = `Rewriting ${waiting.length} Secrets`;
+  api.progress.step(`${status}.`);
+  const rewriteAll = async () => {
+    while (waiting.length > 0)
+      await Promise.all(
+        waiting.splice(0, REWRITES_AT_ONCE).map(({ namespace, name }) => rewrite(api, namespace, name)),
+      );
+  };
+  await remindDuring(api, status, "no limit", rewriteAll());
 }
 
 export async function rotate(context: Context, inputs: RotationInputs): Promise<void> {

@@ -56,6 +56,8 @@ export interface ComponentMemory {
   access?: Access;
   /** What the Ledger's check found for its update, and no record may keep: the store's keys, and whether the cluster answered. */
   dueRestore?: { readonly store?: StoreAccess; readonly wasAlive: boolean };
+  /** The component's name in Pulumi. The Ledger sets it. */
+  component?: string;
   /** What the description says now. The Ledger sets it. */
   current?: {
     readonly kubernetesVersion: string;
@@ -88,6 +90,8 @@ export class RunMemory {
   program?: { readonly isPreview: boolean };
   /** The outline about which each component's Guard is asking its Ledger. */
   readonly questions = new Map<string, Outline>();
+  /** The URN of each component's Run, by the component's name. */
+  readonly runUrns = new Map<string, string>();
   readonly #components = new Map<string, ComponentMemory>();
   readonly #trials = new Map<string, AccountTrial>();
 

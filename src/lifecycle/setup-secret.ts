@@ -2,33 +2,22 @@
 import { setupSecretOf } from "../bootstrap/types";
 import type { Api } from "../kube/api";
 import { NAMESPACE } from "../kube/namespace";
+import { putRole, ROLE_BINDINGS, ROLES } from "../kube/roles";
 import { tokenIdOf } from "./node-record";
-
-const RBAC = "rbac.authorization.k8s.io";
-const [ROLES, BINDINGS] = ["roles", "rolebindings"].map(
-  (kind) => `/apis/${RBAC}/v1/namespaces/${NAMESPACE}/${kind}`,
-) as [string, string];
 
 const userOf = (token: string) => `system:bootstrap:${tokenIdOf(token)}`;
 
 /** Whether this token was offered the node's setup in an earlier run. */
 export async function wasOffered(api: Api, node: string, token: string): Promise<boolean> {
-  const binding = await api.find<{ subjects?: { name: string }[] }>(`${BINDINGS}/${setupSecretOf(node).name}`);
+  const binding = await api.find<{ subjects?: { name: string }[] }>(`${ROLE_BINDINGS}/${setupSecretOf(node).name}`);
   return binding?.subjects?.[0]?.name === userOf(token);
 }
 
 /** `data` has its values in base64. */
 export async function offerSetup(api: Api, node: string, token: string, data: Record<string, string>): Promise<void> {
   const metadata = { name: setupSecretOf(node).name };
-  await api.put(ROLES, {
-    metadata,
-    rules: [{ apiGroups: [""], resources: ["secrets"], resourceNames: [metadata.name], verbs: ["get"] }],
-  });
-  await api.put(BINDINGS, {
-    metadata,
-    roleRef: { apiGroup: RBAC, kind: "Role", ...metadata },
-    subjects: [{ apiGroup: RBAC, kind: "User", name: userOf(token) }],
-  });
+  const rule = { resources: ["secrets"], resourceNames: [metadata.name], verbs: ["get"] };
+  await putRole(api, metadata.name, rule, { kind: "User", name: userOf(token) });
   await api.put(`/api/v1/namespaces/${NAMESPACE}/secrets`, { metadata, data });
 }
 
@@ -37,5 +26,5 @@ export const withdrawSetup = (api: Api, node: string): Promise<void> => api.remo
 
 export async function forgetSetup(api: Api, node: string): Promise<void> {
   await withdrawSetup(api, node);
-  for (const collection of [ROLES, BINDINGS]) await api.remove(`${collection}/${setupSecretOf(node).name}`);
+  for (const collection of [ROLES, ROLE_BINDINGS]) await api.remove(`${collection}/${setupSecretOf(node).name}`);
 }

@@ -106,6 +106,7 @@ export async function updateMember(context: Context, stored: StoredMember, wante
   const record = { ...(found ?? (await assumed())), untracked: undefined };
   const isCurrent = !needsTask(member, record, stored) && !isBehind(live, wanted.node.kubernetesVersion);
   if (!isCurrent) refuseWhileFounding(context.memory, wanted.access, name);
-  if (isCurrent && mayStayAsleep(member, record)) return relabel(member, record).then(() => giveBack(member));
-  await whileClaimed(member, record, () => (isCurrent ? relabel(member, record) : change(member, record, stored)));
+  if (isCurrent && mayStayAsleep(member, record)) await relabel(member, record).then(() => giveBack(member));
+  else await whileClaimed(member, record, () => (isCurrent ? relabel(member, record) : change(member, record, stored)));
+  member.api.progress.step("Done.");
 }

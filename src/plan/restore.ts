@@ -5,7 +5,7 @@ import type { Problem } from "../support/problems";
 import { minorNumberOf, minorOf } from "../support/versions";
 import type { Outline } from "./changes";
 import { KEY_REVISION } from "./revisions";
-import { ETCD } from "./stateful-versions";
+import { ETCD, namesRelease } from "./stateful-versions";
 
 const LATER = "Restore first, and make this change in the next update.";
 
@@ -51,8 +51,7 @@ export function whyUnrunnable(
     ["etcd", taken.etcdVersion, wanted.fixed[ETCD] ?? ""],
   ] as const;
   for (const [title, old, now] of programs) {
-    // An image's tag need not name a release.
-    if (![old, now].every((version) => /^v?\d+\.\d+/.test(version))) continue;
+    if (![old, now].every(namesRelease)) continue;
     if (![0, 1].includes(minorNumberOf(now) - minorNumberOf(old)))
       return `This snapshot is of ${title} ${minorOf(old)}, and the masters run ${minorOf(now)}. Name one of that minor version, or of the one before it.`;
   }

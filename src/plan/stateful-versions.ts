@@ -55,8 +55,8 @@ export function statefulVersionsOf({ kubernetesVersion, versions, addons }: Clus
   return { [ETCD]: versions.etcd ?? defaultEtcdTag(kubernetesVersion), ...(enabled ? { [CALICO]: version } : {}) };
 }
 
-/** An image's tag need not. */
-const namesRelease = (version: string | undefined): version is string => /^v?\d+\.\d+/.test(version ?? "");
+/** An image's tag may be any text, and then says nothing of the version. */
+export const namesRelease = (version: string | undefined): version is string => /^v?\d+\.\d+/.test(version ?? "");
 
 function explain(path: string, rule: Rule, running: readonly string[], wanted: string): string | undefined {
   const sorted = running.toSorted(compareVersions);

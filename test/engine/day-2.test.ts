@@ -37,8 +37,18 @@ for (const [platform, { describeCluster, larger, machineCount, vanish }] of Obje
     const once = platform === "Azure" ? it : () => undefined;
 
     it("builds the cluster", async () => {
-      succeeded(await life.run("up"));
+      const { text, events } = succeeded(await life.run("up"));
       assert.equal(readyNodes(cluster).length, 8);
+      // Each status is printed as it comes, on the row of its own node, and not again at the end.
+      const rows = new Set(events.flatMap((event) => event.resourcePreEvent?.metadata.urn ?? []));
+      const statuses = events.flatMap((event) => event.diagnosticEvent ?? []);
+      for (const node of agents) {
+        const line = `demo-${node}: Waiting to join.`;
+        const { urn, ephemeral } = statuses.find(({ message }) => message.includes(line));
+        assert.ok(ephemeral && rows.has(urn) && urn.endsWith(`:Member::cluster-demo-${node}`), urn);
+        assert.ok(text.includes(line) && text.includes(`demo-${node}: Done.`), text);
+      }
+      assert.doesNotMatch(text.split("Diagnostics:")[1] ?? "", /Waiting to join/);
     });
 
     it("touches no machine when the very next run has a new setting and cannot reach the API", async () => {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { persist, waitFor } from "../../src/kube/wait";
+import { persist, remindDuring, waitFor } from "../../src/kube/wait";
 import { emptyCluster } from "./support";
 
 describe("a wait", () => {
-  it("gives up at its limit with the last obstacle and the advice, and reports once a minute until then", async () => {
+  it("gives up at its limit with the last obstacle and the advice, and reports each new obstacle, or once a minute, until then", async () => {
     const { api, clock, logged } = emptyCluster();
     const wait = { what: "the bus", seconds: 150, advice: "Walk." };
     await assert.rejects(
@@ -11,7 +11,13 @@ describe("a wait", () => {
       { message: "Gave up after 150 s of waiting for the bus. It is lost. Walk." },
     );
     assert.ok(clock.elapsedSeconds() >= 150 && clock.elapsedSeconds() < 154);
-    assert.match(logged.join("\n"), /^Waiting for the bus \(6\d s\)\. It is late\.\n.* \(12\d s\)\. It is lost\.$/);
+    const expected = [
+      /^Waiting for the bus \(1\d s so far, limit 2 min 30 s\)\. It is late\.$/,
+      /^Waiting for the bus \(1 min 1\d s so far, .*\)\. It is late\.$/,
+      /^Waiting for the bus \(1 min 4\d s so far, .*\)\. It is lost\.$/,
+    ];
+    assert.equal(logged.length, expected.length, logged.join("\n"));
+    expected.forEach((pattern, at) => assert.match(logged[at], pattern));
   });
 
   it("outlasts an API that is unavailable for a while", async () => {
@@ -27,6 +33,42 @@ describe("a wait", () => {
       TypeError,
     );
     assert.equal(clock.elapsedSeconds(), 0);
+  });
+});
+
+describe("the status lines of waits", () => {
+  it("come at most 20 a minute however many there are, and take turns", async () => {
+    const { api, clock, logged } = emptyCluster();
+    const wait = (_, index) =>
+      waitFor(api.about(`node-${index}`), { what: "the bus", seconds: 300 }, async () =>
+        clock.elapsedSeconds() < 170 ? "It is late." : undefined,
+      );
+    await Promise.all(Array.from({ length: 200 }, wait));
+    assert.equal(logged.length, 60);
+    assert.ok(new Set(logged.map((line) => line.split(":")[0])).size > 30);
+  });
+
+  it("keep the cluster's text on one short line, with nothing that a terminal or Pulumi would obey", async () => {
+    const { api, logged } = emptyCluster();
+    const obstacle = `a\r\nb \u001b[2J \u202e <{%bad%}> ${"x".repeat(5000)}`;
+    await assert.rejects(waitFor(api, { what: "the bus", seconds: 20 }, async () => obstacle));
+    assert.match(logged[0], /^[ -~]{1,500}$/);
+    assert.ok(logged[0].includes("a b \\u{1b}[2J") && !logged[0].includes("<{%"), logged[0]);
+  });
+
+  it("go on for as long as work that cannot be polled does", async () => {
+    const { api, after, logged } = emptyCluster();
+    assert.equal(
+      await remindDuring(
+        api,
+        "Reading",
+        "no limit",
+        after(95, () => "read"),
+      ),
+      "read",
+    );
+    assert.deepEqual(logged, ["Reading (10 s so far, no limit).", "Reading (1 min 10 s so far, no limit)."]);
+    await assert.rejects(remindDuring(api, "Reading", "no limit", Promise.reject(new Error("Lost."))), /Lost/);
   });
 });
 

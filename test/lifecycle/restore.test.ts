@@ -102,6 +102,16 @@ describe("a restore", function () {
       assert.equal(cluster.history[0], "store-snapshot demo-master-0");
     });
 
+    it("does not promise to save the data again when it is resumed without the masters", async () => {
+      await stack.killedAt(/^delete-vm /, restore);
+      assert.match(cluster.logged.join(), /present data is saved first/);
+      for (const name of masters) await cluster.stop(`demo-${name}`);
+      cluster.logged.length = 0;
+      await stack.attempt();
+      assert.match(cluster.logged.join(), /An earlier run began this restore and saved the cluster's data/);
+      assert.doesNotMatch(cluster.logged.join(), /saved first/);
+    });
+
     it("happens once, whether its argument stays, goes or comes back, and again for a new revision", async () => {
       await stack.up(restore);
       stack.write("newer");

@@ -4,6 +4,7 @@ import type { Context } from "../../lifecycle/context";
 import { awaitApi } from "../../lifecycle/gate";
 import { lacksGrant } from "../../lifecycle/revocation";
 import { advised } from "./failures";
+import { onRow } from "./rows";
 
 export interface GateInputs {
   readonly access: Access;
@@ -20,7 +21,7 @@ export interface GateOutputs {
 /** Holds the kubeconfig back until the API answers and it has its rights: the Kubernetes provider tries only once. */
 export function gateProvider(context: Context): dynamic.ResourceProvider<GateInputs, GateOutputs> {
   async function open({ access, seconds, revision }: GateInputs): Promise<GateOutputs> {
-    await advised(awaitApi(context, access, seconds, revision));
+    await advised(awaitApi(onRow(context, access, "Gate"), access, seconds, revision));
     return { server: access.server, ...(revision ? { revision } : {}) };
   }
   return {

@@ -23,12 +23,16 @@ export const guardProvider = (context: Context): dynamic.ResourceProvider<GuardI
 export interface RunInputs {
   /** Absent in a refresh, which passes the stored outputs. */
   readonly isPreview?: boolean;
+  /** The component's name in Pulumi, and the Run's own URN. See rows.ts. */
+  readonly component?: string;
+  readonly runUrn?: string;
 }
 
 /** Tells the other providers that a program is running. It is only ever read, which Pulumi does whatever is targeted. */
 export const runProvider = ({ memory }: Context): dynamic.ResourceProvider<RunInputs, RunInputs> => ({
-  read(id, { isPreview } = {}) {
+  read(id, { isPreview, component, runUrn } = {}) {
     if (isPreview !== undefined) memory.program = { isPreview };
+    if (component !== undefined && runUrn !== undefined) memory.runUrns.set(component, runUrn);
     return Promise.resolve({ id, props: {} });
   },
   create: () => Promise.reject(new Error("A Run is read, and never created.")),

@@ -23,6 +23,7 @@ import {
 import type { Outline } from "../../plan/changes";
 import { dotted, type Problem } from "../../support/problems";
 import { advised } from "./failures";
+import { onRow } from "./rows";
 import { isKnown, isUnknown, pendingIn } from "./unknown";
 
 /** For a resource that does not exist yet, Pulumi passes an object without the record's fields. */
@@ -79,7 +80,8 @@ export const ledgerProvider = (context: Context): dynamic.ResourceProvider<Ledge
   },
   diff: differOf(context, ["fixed", "access"], judgeForCluster),
   create: (inputs) => Promise.resolve({ id: "ledger", outs: inputs }),
-  update: (_id, olds, news) => advised(updateClusterLedger(context, olds, news)).then(() => ({ outs: news })),
+  update: (_id, olds, news) =>
+    advised(updateClusterLedger(onRow(context, news.access, "Ledger"), olds, news)).then(() => ({ outs: news })),
 });
 
 export const poolLedgerProvider = (context: Context): dynamic.ResourceProvider<PoolRecord, PoolRecord> => ({
@@ -88,7 +90,12 @@ export const poolLedgerProvider = (context: Context): dynamic.ResourceProvider<P
     return asCheckResult(await checkPoolLedger(context, storedIn(olds), news, pendingIn(news)));
   },
   diff: differOf(context, ["fixed"], judgeForPool),
-  create: (news) => advised(updatePoolLedger(context, undefined, news)).then(() => ({ id: "ledger", outs: news })),
-  update: (_id, olds, news) => advised(updatePoolLedger(context, olds, news)).then(() => ({ outs: news })),
+  create: (news) =>
+    advised(updatePoolLedger(onRow(context, news.access, "Ledger"), undefined, news)).then(() => ({
+      id: "ledger",
+      outs: news,
+    })),
+  update: (_id, olds, news) =>
+    advised(updatePoolLedger(onRow(context, news.access, "Ledger"), olds, news)).then(() => ({ outs: news })),
   delete: (_id, olds) => cleanUpPool(context, olds),
 });

@@ -2,6 +2,7 @@ import type { dynamic } from "@pulumi/pulumi";
 import type { Context } from "../../lifecycle/context";
 import { join, Unfinished } from "../../lifecycle/join";
 import { removeMember } from "../../lifecycle/leave";
+import type { MemberSettings } from "../../lifecycle/member";
 import { approveReplacement, needsUpdate, updateMember } from "../../lifecycle/update";
 import { advised, forUser } from "./failures";
 import {
@@ -12,6 +13,7 @@ import {
   storedMemberOf,
   withLastAddresses,
 } from "./member-state";
+import { onRow } from "./rows";
 import { isKnown } from "./unknown";
 
 /** When the delete in a replacement fails, the engine never answers the program that asked for the new machine. */
@@ -25,6 +27,8 @@ function asPartialFailure(inputs: MemberInputs, error: unknown): Error {
   const properties = { ...stateOf(candidate), unfinished: true, __provider: inputs.__provider };
   return Object.assign(failure, { id: candidate.node.name, properties, reasons: [failure.message] });
 }
+
+const onRowOf = (context: Context, { access, node }: MemberSettings) => onRow(context, access, "Member", node.name);
 
 /** A machine's membership of the cluster. */
 export const memberProvider = (context: Context): dynamic.ResourceProvider<MemberInputs, MemberState> => ({
@@ -47,7 +51,7 @@ export const memberProvider = (context: Context): dynamic.ResourceProvider<Membe
 
   async create(inputs) {
     const candidate = candidateOf(inputs);
-    await join(context, candidate).catch((error: unknown) => {
+    await join(onRowOf(context, candidate), candidate).catch((error: unknown) => {
       throw error instanceof Unfinished ? asPartialFailure(inputs, error) : forUser(error);
     });
     return { id: candidate.node.name, outs: stateOf(candidate) };
@@ -55,13 +59,13 @@ export const memberProvider = (context: Context): dynamic.ResourceProvider<Membe
 
   async update(_id, state, inputs) {
     const wanted = candidateOf(inputs);
-    await advised(updateMember(context, storedMemberOf(state), wanted));
+    await advised(updateMember(onRowOf(context, wanted), storedMemberOf(state), wanted));
     return { outs: stateOf(wanted) };
   },
 
   async delete(_id, state) {
     const stored = storedMemberOf(state);
-    await removeMember(context, stored).catch((error: unknown) => {
+    await removeMember(onRowOf(context, stored), stored).catch((error: unknown) => {
       const isReplaced = context.memory.of(stored.access).replacing?.has(stored.node.name);
       throw forUser(isReplaced ? `${forUser(error).message} ${HANGS}` : error);
     });

@@ -10,6 +10,7 @@ import {
 } from "../../lifecycle/readiness";
 import type { Survey } from "../../lifecycle/survey";
 import { advised, forUser } from "./failures";
+import { onRow } from "./rows";
 import { isKnown } from "./unknown";
 
 export interface ReadinessOutputs extends ReadinessInputs {
@@ -21,7 +22,7 @@ export interface ReadinessOutputs extends ReadinessInputs {
 /** The last resource of a cluster to be created, and so the first to be deleted. */
 export function readinessProvider(context: Context): dynamic.ResourceProvider<ReadinessInputs, ReadinessOutputs> {
   async function finish(inputs: ReadinessInputs): Promise<ReadinessOutputs> {
-    const survey = await advised(complete(context, inputs));
+    const survey = await advised(complete(onRow(context, inputs.access, "Readiness"), inputs));
     return { ...inputs, certificateExpiry: nextExpiry(survey, inputs.access), skipsTeardown: true };
   }
   return {
@@ -48,8 +49,13 @@ export const poolReadinessProvider = (
   context: Context,
 ): dynamic.ResourceProvider<ReadinessInputs, ReadinessInputs> => ({
   diff: async (_id, olds, news) => ({ changes: !isKnown(news) || (await mustWaitAgain(context, olds, news)) }),
-  create: (inputs) => advised(complete(context, inputs)).then(() => ({ id: "readiness", outs: inputs })),
-  update: (_id, _olds, news) => advised(complete(context, news)).then(() => ({ outs: news })),
+  create: (inputs) =>
+    advised(complete(onRow(context, inputs.access, "Readiness"), inputs)).then(() => ({
+      id: "readiness",
+      outs: inputs,
+    })),
+  update: (_id, _olds, news) =>
+    advised(complete(onRow(context, news.access, "Readiness"), news)).then(() => ({ outs: news })),
   delete(_id, { access }) {
     // A destroy checks no Ledger, so this is where the Members' deletes get the latest credentials from.
     context.memory.of(access).access ??= access;

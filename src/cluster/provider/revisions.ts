@@ -3,9 +3,10 @@ import type { dynamic } from "@pulumi/pulumi";
 import type { Access, Api } from "../../kube/api";
 import type { Context } from "../../lifecycle/context";
 import { isRevoked, revoke } from "../../lifecycle/revocation";
-import { isRotated, rotate } from "../../lifecycle/rotation";
+import { isRotated, rotate, type RotationInputs } from "../../lifecycle/rotation";
 import { glance } from "../../lifecycle/survey";
 import { advised } from "./failures";
+import { onRow } from "./rows";
 import { isKnown } from "./unknown";
 
 export interface Revision {
@@ -35,4 +36,7 @@ function revisionProvider<Inputs extends Revision & { readonly access: Access }>
 
 export const revocationProvider = (context: Context) => revisionProvider(context, isRevoked, revoke);
 
-export const rotationProvider = (context: Context) => revisionProvider(context, isRotated, rotate);
+export const rotationProvider = (context: Context) =>
+  revisionProvider(context, isRotated, (_, inputs: RotationInputs) =>
+    rotate(onRow(context, inputs.access, "Rotation"), inputs),
+  );
