@@ -15,7 +15,7 @@ export function checkedAccount(name: string, path: Path, given: Given): pulumi.O
   return pulumi.secret({ username: field("username"), password: field("password") });
 }
 
-/** Those that every node keeps. Undefined when there are none. */
+/** The accounts that every node keeps. Undefined when there are none. */
 export function nodeAccounts(
   name: string,
   spec: ClusterSpec,
@@ -31,7 +31,7 @@ export function nodeAccounts(
   return Object.keys(accounts).length > 0 ? pulumi.secret(accounts) : undefined;
 }
 
-/** The masters keep those of every node, and that of the snapshots' store. */
+/** The masters keep the accounts of every node, and the account of the snapshot store. */
 export function masterAccounts(
   name: string,
   spec: ClusterSpec,

@@ -93,7 +93,8 @@ export function createChecks(
     nodes: piecemeal<Outline["nodes"]>(outlinesOf(spec, nodes)),
   };
   const run = new Run(name, { ...opts, dependsOn: requireCurrentPulumi() });
-  // It must be free to replace itself. What depends on it still keeps a protected cluster from being destroyed.
+  // Never protected, since it must be free to replace itself. The resources that depend on it still keep a protected
+  // cluster from being destroyed.
   const guard = new Guard(name, { ...wanted, component: name }, { ...opts, dependsOn: run, protect: false });
   const accepted = {
     kubernetesVersion: guard.kubernetesVersion,

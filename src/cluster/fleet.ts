@@ -208,7 +208,10 @@ function createMembers(
   }
 }
 
-/** The Member is asked only when the machine reports nothing, since a preview does not know the outputs of one that changes. */
+/**
+ * Falls back on the Member's stored addresses only when the machine reports none, since a preview does not know the
+ * outputs of a Member that changes.
+ */
 function addressesOf({ addresses }: Machine["facts"], member: Member | undefined) {
   const last = member?.lastAddresses?.apply((kept) => kept ?? []);
   return last ? pulumi.output(addresses).apply((now) => (now.length > 0 ? pulumi.output(now) : last)) : addresses;

@@ -17,7 +17,7 @@ export interface Boot {
   readonly nodes: readonly NodePlan[];
   readonly keys: JoinKeys;
   readonly facts: pulumi.Output<ClusterFacts>;
-  /** Those of the masters. An agent fetches its own from the cluster. */
+  /** The masters' accounts. An agent fetches its own from the cluster. */
   readonly accounts?: pulumi.Output<NodeAccounts>;
   /** True only in a run that began before the cluster had ever answered, or in one that restores it. */
   readonly founding: pulumi.Output<boolean>;
@@ -42,7 +42,10 @@ export interface Machine {
   readonly reportsAddresses?: boolean;
 }
 
-/** A platform's own check of the machines that an update would create. Each part fails to refuse, and gives no resource. */
+/**
+ * A platform's own check of the machines that an update would create. Each output rejects to refuse, and is otherwise
+ * an empty list for `dependsOn`.
+ */
 export interface Vetting {
   /** The Ledger waits for this, and so never remembers a description that was refused here. */
   readonly vetted: pulumi.Output<pulumi.Resource[]>;

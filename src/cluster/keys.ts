@@ -28,9 +28,12 @@ export interface Credential {
 
 export interface Keys extends JoinKeys {
   readonly caCertificate: pulumi.Output<string>;
-  /** That of the `kubeconfig` output. */
+  /** The certificate of the `kubeconfig` output. */
   readonly admin: Credential;
-  /** The lifecycle's own. It is the same until the kubeconfig is first revoked, and is never an output. */
+  /**
+   * The certificate that the dynamic providers use. It is the kubeconfig's until that is first revoked, and is never an
+   * output of its own.
+   */
   readonly own: Credential;
   /** The public key that verifies service accounts' tokens, in PEM. */
   readonly serviceAccountKey: pulumi.Output<string>;

@@ -22,7 +22,7 @@ const hasFailed = ({ failure }: Member): Promise<boolean> => isUnknown(failure);
 async function stopAfterFailure(node: NodePlan, earlier: readonly Member[]): Promise<void> {
   if (pulumi.runtime.isDryRun() || !(await Promise.all(earlier.map(hasFailed))).includes(true)) return;
   throw programError(
-    `Stopped before ${node.name}, because a node before it failed. Run \`pulumi up\` again once that is mended.`,
+    `Stopped before ${node.name}, because a node before it failed. Run \`pulumi up\` again once that is fixed.`,
   );
 }
 

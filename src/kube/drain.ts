@@ -7,7 +7,9 @@ import { persist, type Wait, waitFor } from "./wait";
 /** Marks a cordon as ours. We lift no other, so a node that an administrator cordoned stays cordoned. */
 const CORDONED = "hybrid-k8s/cordoned";
 
-/** The mark of a node that has cordoned itself for its eviction. It lifts that cordon again, and no other. */
+/**
+ * The annotation's value when a spot node has cordoned itself before its eviction. The node lifts only such a cordon.
+ */
 const BY_NODE = "eviction";
 
 const BLOCKED = "A disruption budget";
@@ -23,7 +25,10 @@ interface Pod {
   readonly status?: { readonly phase?: string };
 }
 
-/** The mark that the Node should have, which is null for no cordon. Undefined leaves the Node as it is. */
+/**
+ * The value that the Node's `CORDONED` annotation should have: null to uncordon, and undefined to leave the Node as it
+ * is.
+ */
 function markOf(node: KubeNode, cordon: boolean): string | null | undefined {
   const mark = node.metadata.annotations?.[CORDONED];
   if (cordon) return node.spec?.unschedulable && mark !== BY_NODE ? undefined : "true";
@@ -89,7 +94,7 @@ export async function drain(
   const api = client.about(name);
   api.progress.step("Draining.");
   await setCordon(api, name, true);
-  const advice = "The node keeps its pods. Mend that, or raise timeouts.drainSeconds, and run `pulumi up` again.";
+  const advice = "The node keeps its pods. Fix that, or raise timeouts.drainSeconds, and run `pulumi up` again.";
   await evictAll(api, name, { status: "Draining", seconds, advice, detach });
 }
 

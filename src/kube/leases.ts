@@ -47,12 +47,12 @@ async function tryToTake(api: Api, node: string, scope: string, limit: number): 
   return (await api.create(LEASES, lease)) ? undefined : tryToTake(api, node, scope, limit);
 }
 
-/** Is told who holds the Leases that a node waits for, and may release some. */
+/** Called with the holders of the Leases that a node waits for. It may release stale ones. */
 export type Reclaim = (holders: readonly string[]) => Promise<void>;
 
 /** The time limit starts again whenever the holders change, so a long queue that moves does not time out. */
 async function take(api: Api, node: string, scope: string, limit: number, seconds: number, reclaim?: Reclaim) {
-  const advice = `If no update is working on them, run \`pulumi up\` in their stack to mend them. If that stack is gone, delete their Leases in the namespace ${NAMESPACE}.`;
+  const advice = `If no update is working on those nodes, run \`pulumi up\` in their stack to finish their changes. If that stack is gone, delete their Leases in the namespace ${NAMESPACE}.`;
   let ahead = await persist(api, "a Lease", () => tryToTake(api, node, scope, limit));
   if (ahead !== undefined) api.progress.step(`Waiting for its turn. Out of service: ${ahead.join(", ")}.`);
   while (ahead !== undefined) {

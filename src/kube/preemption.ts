@@ -30,6 +30,9 @@ export const hold = (api: Api, name: string): Promise<void> => addTaint(api, nam
 
 export const liftHold = (api: Api, name: string): Promise<void> => removeTaints(api, name, [HOLD.key]);
 
-/** For a node that runs. Otherwise a change that ended its kubelet would pass for an eviction. */
+/**
+ * Removes the shutdown taint from a node that runs again. Otherwise a change that stopped its kubelet would look like
+ * an eviction.
+ */
 export const forgetShutdown = (api: Api, name: string): Promise<void> =>
   removeTaints(api, name, [SHUTDOWN], (node) => !isSilent(node));

@@ -18,7 +18,7 @@ interface Past {
 const isAmong = (spans: readonly Span[], address: string): boolean =>
   spans.some(({ first, last }) => first <= addressToNumber(address) && addressToNumber(address) <= last);
 
-/** By address, the machine that has it or may have it. */
+/** Maps each address to the node whose machine has it, or may have it. */
 function holdersOf({ old, occupants, survey }: Past): Map<string, string> {
   const reported = [...(survey?.nodes ?? [])].flatMap(
     ([name, { status }]) => status?.addresses?.map(({ address }) => [address, name] as const) ?? [],

@@ -1,4 +1,5 @@
-// Lets one node in. Its machine has had its bootstrap token all along, but the cluster accepts it only meanwhile.
+// Lets one node join. Its VM has had the bootstrap token since it was created, but the token is valid only during this
+// wait.
 import { setupBundle } from "../bootstrap";
 import { platformOfNode } from "../bootstrap/platform-of-node";
 import { type Api, factsOf } from "../kube/api";
@@ -66,7 +67,7 @@ export async function admit(candidate: Joining, seconds: number): Promise<void> 
   const { context, api, node, access, accounts } = candidate;
   const token = joinTokenOf(candidate);
   const secret = tokenSecret(candidate, token, seconds);
-  const advice = `Its setup log is ${nodePaths[node.os].setupLog}. Run \`pulumi up\` again once that is mended, or ${howToReplace(candidate)}.`;
+  const advice = `Its setup log is ${nodePaths[node.os].setupLog}. Run \`pulumi up\` again once that is fixed, or ${howToReplace(candidate)}.`;
   const domain = domainOfferOf(candidate);
   let [active, offered] = [false, false];
   const offer = async () => {

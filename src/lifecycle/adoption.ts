@@ -1,5 +1,6 @@
-// Makes a restored cluster know an agent as it is now. The machine has kept running, and its certificate still holds. But
-// the snapshot may lack its Node, or hold that of an earlier machine, and a kubelet registers only when it starts.
+// Registers a running agent with a cluster that was restored from a snapshot. The agent's certificate is still valid.
+// But the snapshot may lack its Node, or hold the Node of an earlier machine, and a kubelet registers only when it
+// starts.
 import type { Api } from "../kube/api";
 import { isReporting, type KubeNode, NODES } from "../kube/nodes";
 import { durationOf } from "../kube/progress";
@@ -12,7 +13,7 @@ import { isOfAnotherMachine, ownershipOf } from "./ownership";
 import { restoreNode, savedOf } from "./saved-node";
 import { amendState, readState, removeState, STANDBY_TAINTS } from "./standby-state";
 
-/** By then, Kubernetes has noticed a kubelet that was Ready in the snapshot and is silent now. */
+/** After this long, Kubernetes has marked a Node as silent if its kubelet was Ready in the snapshot and is off now. */
 const GRACE_SECONDS = 70;
 
 /** A kubelet that has long been without its API server tries again within about half of this. */
@@ -24,7 +25,7 @@ const UNINITIALIZED = {
   effect: "NoSchedule",
 } as const;
 
-/** With what a kubelet sets only when it registers. */
+/** The Node as the agent's kubelet would register it. */
 function registrationOf({ node, machineId, token }: Joining): KubeNode {
   const labels = {
     "kubernetes.io/hostname": node.name,
@@ -41,7 +42,7 @@ function registrationOf({ node, machineId, token }: Joining): KubeNode {
   return { metadata: { name: node.name, labels, annotations }, spec: { taints: [...node.taints, ...ofCloud] } };
 }
 
-/** Its pods go too: some, such as Calico's, have to note on the new Node what they had noted on the old one. */
+/** Deletes the Node's pods too, so that they start again: some, such as Calico's, must annotate the new Node. */
 async function removeEarlierNode(api: Api, name: string): Promise<void> {
   const pods = await api.list<{ metadata: { namespace: string; name: string } }>("/api/v1/pods", {
     fieldSelector: `spec.nodeName=${name}`,
@@ -64,7 +65,9 @@ async function ensureNode(member: Joining): Promise<KubeNode> {
 
 function isRunning({ api, node }: Joining): Promise<boolean> {
   const look = async () =>
-    isReporting(await api.find<KubeNode>(`${NODES}/${node.name}`)) ? undefined : "It is silent.";
+    isReporting(await api.find<KubeNode>(`${NODES}/${node.name}`))
+      ? undefined
+      : "The kubelet does not report its status.";
   return waitFor(api, { what: `the kubelet of ${node.name}`, seconds: RECONNECT_SECONDS }, look).then(
     () => true,
     () => false,

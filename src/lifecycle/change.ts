@@ -27,7 +27,7 @@ function awaitKubelet(member: Joining): Promise<KubeNode> {
   const advice = `Only a running node can be changed. Start it and run \`pulumi up\` again, or ${howToReplace(member)}.`;
   return waitFor(api, { what: `the kubelet of ${node.name}`, seconds: 60, advice }, async () => {
     const live = await api.find<KubeNode>(`${NODES}/${node.name}`);
-    return live === undefined || isSilent(live) ? "It does not report." : live;
+    return live === undefined || isSilent(live) ? "The kubelet does not report its status." : live;
   });
 }
 
@@ -54,13 +54,16 @@ export function needsTask(member: Joining, record: NodeRecord, stored?: MemberSe
 /** A record with no allocation says that the node has the default one. */
 const UNKNOWN_ALLOCATION = "unknown";
 
-/** A node that joined before it had a record may have any checkpoint. If its kubelet says so, the next try clears it. */
+/**
+ * A node that joined before records existed may hold a CPU or memory manager's checkpoint of any policy. If its kubelet
+ * failed on that, the record says so, and the next try deletes the checkpoint.
+ */
 const afterRollback = (record: NodeRecord, { message }: TaskUndone): NodeRecord =>
   /state checkpoint|policy state file/.test(message)
     ? { ...record, applied: { ...record.applied, allocation: UNKNOWN_ALLOCATION } }
     : record;
 
-/** The record of a node whose change has begun. Until it ends, all that it changes is unknown. */
+/** The record to store while a change runs. It marks each setting that is being changed as unknown. */
 function begun(record: NodeRecord, wanted: NodeRecord, live: KubeNode, reallocates: boolean): NodeRecord {
   const unchanged = Object.entries(record.applied).filter(
     ([aspect, digest]) => wanted.applied[aspect as Aspect] === digest,
@@ -83,15 +86,18 @@ function begun(record: NodeRecord, wanted: NodeRecord, live: KubeNode, reallocat
 }
 
 /**
- * Throws unless the cluster can spare this master. One that is out of service already is mended whatever the others do, or
- * it and a dead one would each wait for the other. Only `kubeadm upgrade` restarts etcd, and it checks etcd's health itself.
+ * Throws unless the cluster can spare this master, and returns whether there are others. A master that is already out
+ * of service skips the check: otherwise it and a dead master would each wait for the other. That is safe because only
+ * `kubeadm upgrade` restarts etcd, and it checks etcd's health itself.
  */
 async function hasSparePeers(member: Joining, record: NodeRecord): Promise<boolean> {
   if (isSettled(record)) return checkPeers(member);
   return (await persist(member.api, "the other masters", () => otherMasters(member.api, member.node.name))).length > 0;
 }
 
-/** After a rollback. A master's kubelet may have been without its API server for a while. */
+/**
+ * Whether a node that was rolled back is as Ready as it was. It waits, since a master's API server may have restarted.
+ */
 async function isAsBefore({ api, node, pace }: Joining, before: KubeNode): Promise<boolean> {
   if (whyNotReady(before) !== undefined) return true;
   const wait = {
@@ -122,7 +128,7 @@ async function sendSettings(member: Joining, record: NodeRecord, live: KubeNode,
   if (needsDrain && (node.role === "agent" || hasPeers))
     await drain(api, node.name, pace.drainSeconds, { detach: false });
   api.progress.step(
-    upgrading ? `Upgrading from ${versionOf(live)} to ${node.kubernetesVersion}.` : "Applying its new settings.",
+    upgrading ? `Upgrading from ${versionOf(live)} to ${node.kubernetesVersion}.` : "Applying its settings.",
   );
   const during = begun(record, wanted, live, reallocates);
   await writeRecord(api, node.name, during);
@@ -152,7 +158,7 @@ async function sendSettings(member: Joining, record: NodeRecord, live: KubeNode,
       await writeRecord(api, node.name, afterRollback(record, error));
     throw error;
   }
-  // Only now, so that settings which were rolled back are not left for kubeadm to find.
+  // Stored only after the task has succeeded, so that kubeadm never reads settings that were rolled back.
   if (node.controlPlane) await storeSettings(api, node.controlPlane, facts);
   return during;
 }

@@ -1,5 +1,5 @@
-// Takes a node from the standby service while Pulumi works on it, and gives it back. Pulumi has no power over VMs: it
-// claims a sleeping node, and the service wakes that.
+// Keeps the standby service away from a node while Pulumi works on it. The provider cannot start VMs, so it marks a
+// sleeping node as claimed, and the service then starts that node's VM.
 import type { Api } from "../kube/api";
 import { releaseLeases } from "../kube/leases";
 import { isReporting, type KubeNode, NODES } from "../kube/nodes";
@@ -19,7 +19,10 @@ import {
   type StandbyState,
 } from "./standby-state";
 
-/** Before the change, since the service would otherwise put the saved labels and taints back after it. */
+/**
+ * Restores the Node that the service saved. This comes before the change, or the service would later put the old labels
+ * and taints back.
+ */
 async function useSaved(api: Api, name: string, { saved, idle = false }: StandbyState): Promise<void> {
   if (saved) await restoreNode(api, saved, idle);
   await amendState(api, name, (state) =>
@@ -32,7 +35,7 @@ async function useSaved(api: Api, name: string, { saved, idle = false }: Standby
 /** Claims a node for a change, and waits until its kubelet runs. `otherwise` completes "or ...". */
 export async function rouse(api: Api, name: string, seconds: number, otherwise: string): Promise<void> {
   await amendState(api, name, (state) => ({ ...state, claim: "change", failure: undefined }));
-  const advice = `Run \`pulumi up\` again once that is mended, or ${otherwise}.`;
+  const advice = `Run \`pulumi up\` again once that is fixed, or ${otherwise}.`;
   await waitFor(
     api.about(name),
     { what: `${name} to wake`, status: "Waiting to wake from standby", seconds, advice },
@@ -53,7 +56,9 @@ export async function rouse(api: Api, name: string, seconds: number, otherwise: 
   );
 }
 
-/** For a node that has all its settings. One that was asleep goes back to sleep, if it still may. */
+/**
+ * Ends the claim on a node that is up to date. If it was asleep, it goes back to sleep unless autoscaling is now off.
+ */
 export async function giveBack({ api, node: { name }, standby }: Member): Promise<void> {
   const state = await readState(api, name);
   if (state === undefined) return;
@@ -85,7 +90,7 @@ export async function claimForRemoval({ api, node }: Member, record: NodeRecord 
   if (record?.standby !== undefined) await amendState(api, node.name, (state) => ({ ...state, claim: "removal" }));
 }
 
-/** For a node whose machine has gone. Its successor keeps only this: whether the load needs it. */
+/** Clears the standby state of a node whose machine is gone. A successor inherits only whether the node was idle. */
 export async function forgetMachine({ api, node }: Member, hasSuccessor: boolean): Promise<void> {
   const state = await readState(api, node.name);
   if (state === undefined) return;

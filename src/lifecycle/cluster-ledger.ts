@@ -1,4 +1,5 @@
-// The Ledger of a cluster: whether it has been founded, as what, and which changes it refuses.
+// The Ledger of a cluster. It remembers whether the cluster has been bootstrapped and with which settings, and refuses
+// unsafe changes.
 import type { Access, Api } from "../kube/api";
 import { persist } from "../kube/wait";
 import { type Outline, refusalsOf } from "../plan/changes";
@@ -41,7 +42,7 @@ import { readRunningVersions } from "./running-versions";
 import { glance, readSurvey, type Survey } from "./survey";
 
 export interface ClusterLedgerInputs extends LedgerInputs {
-  /** Repeats that of `access`, all of which is pending in a preview when any part is. */
+  /** The same as in `access`. It is repeated because in a preview all of `access` is unknown when any part is. */
   readonly caCertificate: string;
   readonly restoreFrom?: RestoreSource;
 }
@@ -80,7 +81,7 @@ function accessTo(stored: LedgerRecord, news: LedgerInputs, pending: Pending): A
   return isSameCluster ? news.access : stored.access;
 }
 
-/** No survey is taken: the cluster is about to go, or holds what was true at the snapshot. */
+/** Does not read the cluster, which is about to be replaced, or holds the snapshot's outdated data. */
 function checkWhileRestoring(
   context: Context,
   stored: LedgerRecord,
@@ -94,7 +95,7 @@ function checkWhileRestoring(
     survey: Promise.resolve(undefined),
     restoring: { id: restoring.id, stage },
   });
-  // It has a snapshot, even if no run has heard it answer.
+  // A cluster that has a snapshot was bootstrapped, even if no run has reached its API.
   const old = { ...stored, founded: true };
   const { inputs: news, problems: ofPlaces } = placeNodes(old, described, undefined);
   announce(context, stored.access, { ...news, access });
@@ -140,7 +141,7 @@ export async function checkClusterLedger(
   if (!record.founded) beginFounding(context.memory, access, record);
   if (old === undefined)
     return { record, problems: survey ? [FORGETFUL] : described.restore === undefined ? [] : [NOTHING_TO_RESTORE] };
-  // A restore that is over excuses nothing.
+  // Once a restore is over, `restore` no longer exempts any change from the checks.
   const wanted = { ...knownOutline(old, news, pending), restore: undefined };
   const problems = [...refusals(old, wanted, survey), ...nodeRefusals(old, wanted, survey)];
   return {
@@ -179,7 +180,7 @@ export async function updateClusterLedger(context: Context, old: LedgerRecord, n
     const changesStandby = differ(old, news, ["standby"]);
     if (!differ(old, news, ["kubernetesVersion", "nodes"]) && !changesVersion && !changesStandby) return;
     throw new Error(
-      `No machine or version is changed, because the cluster could not be checked. ${await troubleWith(context, news)} Run \`pulumi up\` again once it answers. If this edit is to open the way to it, make that part alone first.`,
+      `No machine or version is changed, because the cluster could not be checked. ${await troubleWith(context, news)} Run \`pulumi up\` again once it answers. If a part of this edit is needed to reach the API, apply only that part first.`,
     );
   }
   await prepareNodes(api, old, news, checked);

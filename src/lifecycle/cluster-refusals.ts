@@ -14,9 +14,12 @@ const firstMasterOf = ({ nodes }: Outline) =>
     .filter((name) => nodes[name]?.isMaster)
     .sort()[0];
 
-/** The cluster has never been seen, but machines may have been built. This refuses what could split it or lose its data, and little else. */
+/**
+ * For a cluster whose API no run has reached, though machines may exist. It refuses little but what could bootstrap a
+ * second cluster or lose data.
+ */
 function unseenRefusals(old: Outline, wanted: Outline): Problem[] {
-  const message = "A new first master could found a second cluster. Restore its earlier name.";
+  const message = "A first master with a new name could bootstrap a second cluster. Restore its earlier name.";
   const renamed =
     firstMasterOf(old) === firstMasterOf(wanted) ? [] : [{ path: ["controlPlane", "namePrefix"], message }];
   const fixed = fixedChanges(old, wanted);
@@ -37,7 +40,7 @@ function unseenRefusals(old: Outline, wanted: Outline): Problem[] {
   }));
 }
 
-/** Its successor would be built with a version at which it cannot join. */
+/** Refuses an upgrade while a master is dead: its replacement would have the new version, at which it cannot join. */
 function deadMasterRefusals({ nodes, version }: Survey, { kubernetesVersion }: Outline): Problem[] {
   const dead = [...nodes.values()].find((node) => isMasterNode(node) && isSilent(node));
   if (dead === undefined || compareVersions(version, kubernetesVersion) >= 0) return [];
@@ -79,13 +82,14 @@ export function keyRefusals(old: LedgerRecord, news: { readonly caCertificate: s
 
 export const FORGETFUL: Problem = {
   path: ["name"],
-  message: "This cluster exists, and a new Ledger would know nothing of it. Run `pulumi up` without --replace.",
+  message:
+    "This cluster exists, and replacing its Ledger would lose what the stack remembers of it. Run `pulumi up` without --replace.",
 };
 
 export const NOTHING_TO_RESTORE: Problem = {
   path: ["restore"],
   message:
-    "This stack has no cluster yet, and only the keys in its cluster's state can open a snapshot. Bring that state back with `pulumi stack import`, or remove this to build an empty cluster.",
+    "This stack has no cluster yet, and a snapshot can be decrypted only with keys from the state of the stack that took it. Bring that state back with `pulumi stack import`, or remove this to build an empty cluster.",
 };
 
 export const KEEPS_STANDBY: Problem = {

@@ -9,7 +9,7 @@ import type { Member } from "./member";
 import { isSettled, type NodeRecord, readRecord } from "./node-record";
 import { isOutOfService } from "./rollout";
 
-/** Such a node is in service, unless it holds a Lease. */
+/** Whether the node can run pods. The caller must also check that it holds no Lease. */
 export const canServe = (live: KubeNode | undefined, record: NodeRecord | undefined): boolean =>
   live !== undefined &&
   whyNotReady(live) === undefined &&
@@ -20,7 +20,10 @@ export const canServe = (live: KubeNode | undefined, record: NodeRecord | undefi
 export const isSuccessor = ({ context, access, node }: Member): boolean =>
   context.memory.of(access).current?.successors.includes(node.name) === true;
 
-/** A predecessor goes last, and needs its whole pool. The nodes before it need the successors. */
+/**
+ * The nodes that must be Ready before this one leaves. A predecessor is removed last, and waits for its whole pool. Any
+ * other node that is replaced waits for the pool's successors.
+ */
 function coverOf(member: Member): string[] {
   const { context, access, node } = member;
   const { current, replacing } = context.memory.of(access);
@@ -30,12 +33,15 @@ function coverOf(member: Member): string[] {
   return replacing?.has(node.name) ? current.successors.filter(inPool) : [];
 }
 
-/** A node that is out of service has nothing to hand over, and may be what the others wait for. */
+/**
+ * Does not wait if the node is already out of service: it has no capacity to hand over, and others may be waiting for its
+ * Lease.
+ */
 export async function awaitCover(member: Member, live?: KubeNode, record?: NodeRecord): Promise<void> {
   const { api, node, pace } = member;
   const cover = coverOf(member);
   if (cover.length === 0 || !canServe(live, record) || (await isOutOfService(member))) return;
-  const advice = `${node.name} stays in service. Mend or revert the description, and run \`pulumi up\` again.`;
+  const advice = `${node.name} stays in service. Fix or revert the description, and run \`pulumi up\` again.`;
   for (const name of cover) {
     const wait = { what: `${name} to take over from ${node.name}`, seconds: pace.readySeconds, advice };
     await waitFor(api, wait, async () => {
@@ -43,7 +49,7 @@ export async function awaitCover(member: Member, live?: KubeNode, record?: NodeR
       if (isEvicted(other, known) || isHeld(other)) return undefined;
       // With `--continue-on-error`, Pulumi deletes a predecessor even after a step of its successor has failed.
       const reason = whyNotReady(other) ?? (known && !isSettled(known) ? "its last change did not finish" : undefined);
-      return reason && `It cannot: ${reason}.`;
+      return reason && `${name} cannot take pods yet: ${reason}.`;
     });
   }
 }

@@ -8,12 +8,12 @@ import { type Member, runOn } from "./member";
 const SETTLE_SECONDS = 90;
 
 const DROPPED =
-  " It is no longer described, but Pulumi has not come to delete it, so restore controlPlane.count for now.";
+  " That master is no longer in the description, but Pulumi deletes it only at the end of an update, so restore controlPlane.count for now.";
 
 /** Waits for every other master to be up, and gives their names. */
 function healthyPeers({ api, node: { name }, context, access }: Member): Promise<string[]> {
   const described = context.memory.of(access).current?.nodes;
-  const advice = `Mend or replace that master first: the cluster cannot spare ${name} as well. Then run \`pulumi up\` again.`;
+  const advice = `Fix or replace that master first: the cluster cannot spare ${name} as well. Then run \`pulumi up\` again.`;
   return waitFor(api, { what: "the other masters", seconds: SETTLE_SECONDS, advice }, async () => {
     const peers = await otherMasters(api, name);
     for (const peer of peers) {

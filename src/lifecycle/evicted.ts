@@ -1,4 +1,5 @@
-// Nodes whose machines the platform has taken away. No run waits for one. It is held back instead, until it has its changes.
+// Spot nodes whose VMs the platform has evicted. No run waits for such a node. It is tainted instead, so that it takes
+// no pods until a later run has given it the changes that it missed.
 import type { Api } from "../kube/api";
 import { releaseLeases } from "../kube/leases";
 import { type KubeNode, NODES } from "../kube/nodes";
@@ -13,7 +14,7 @@ const isAway = (live: KubeNode | undefined) => live === undefined || isTakenAway
 export const isEvicted = (live: KubeNode | undefined, record: NodeRecord | undefined): boolean =>
   record?.preemptible === true && isAway(live);
 
-/** Tells the user why a node is not in service, and how to go on. Undefined for a node that nothing excuses. */
+/** Tells the user why a spot node is out of service, and what to do. Undefined if eviction is not the reason. */
 export function explainAbsence(live: KubeNode | undefined, isPreemptible = false): string | undefined {
   if (!isPreemptible) return undefined;
   if (live === undefined)
@@ -27,7 +28,7 @@ export function explainAbsence(live: KubeNode | undefined, isPreemptible = false
 
 const isAwayNow = async (api: Api, name: string) => isAway(await api.find<KubeNode>(`${NODES}/${name}`));
 
-/** In this order, so that the node is never free to take pods while nothing counts it as out of service. */
+/** The taint comes before the Leases are released, so that the node can never take pods while it is outdated. */
 async function setAside(api: Api, name: string): Promise<void> {
   await hold(api, name);
   await releaseLeases(api, name);

@@ -26,7 +26,7 @@ function configMapOf({ kubernetesVersion, fixed, nodes, boots, rebuilds, foundin
   return { metadata: { name: NAME }, data: { outline } };
 }
 
-/** Saves the outline that nothing has checked, unless the cluster has one. */
+/** Saves the outline with which this run builds the cluster, unless the cluster has one already. */
 export async function recordFounding(api: Api, founding: Founding | undefined): Promise<void> {
   if (founding !== undefined) await api.create(CONFIG_MAPS, configMapOf(founding));
 }
@@ -42,7 +42,10 @@ export async function readFounding(api: Api): Promise<Founding | undefined> {
   return found && (JSON.parse(found.data.outline) as Founding);
 }
 
-/** Guards a node that has joined. A run that sees no cluster has checked no change, and would change all nodes at once. */
+/**
+ * Refuses to change a joined node in a run that found no cluster. Such a run has checked no change, and would change
+ * all nodes at once.
+ */
 export function refuseWhileFounding(memory: RunMemory, access: Access, node: string): void {
   if (memory.of(access).founding === undefined) return;
   throw new Error(

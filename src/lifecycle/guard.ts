@@ -1,7 +1,8 @@
-// A cluster's Ledger needs the API's address, so it runs after the resources that give it one. The Guard runs before them,
-// but knows only the last description that was accepted. When a new one may have to be refused, the Guard is replaced,
-// delete first. Pulumi then asks the Ledger what that means for it, before any step and with the Ledger's stored state.
-// So the Ledger can ask the cluster and refuse, while nothing has been touched.
+// Lets the Ledger refuse a description before anything is touched. The Ledger needs the API's address, so it runs after
+// the resources that provide it. The Guard runs before those, but knows only the last accepted description. When a new
+// description may have to be refused, the Guard asks to be replaced, delete first. Before any step, Pulumi then calls
+// `diff` on the Ledger, which depends on the Guard, with the Ledger's stored state. In that call the Ledger asks the
+// cluster, and can refuse.
 import { type Outline, refusalsOf } from "../plan/changes";
 import { ISSUERS } from "../plan/issuers";
 import { changesPoolVersions } from "../plan/pool-upgrades";
@@ -14,9 +15,10 @@ export interface GuardInputs extends Outline {
   readonly component: string;
 }
 
-/** Gives whether the Ledger must be asked first, and leaves the question where it will find it. */
+/** Whether the Ledger must check this outline first. If so, the outline is left in `memory.questions` for it. */
 export function mustAskLedger({ memory }: Context, accepted: GuardInputs, wanted: Outline): boolean {
-  // Calico was off, or an earlier release stored no versions. Only the cluster knows which have had its data.
+  // The Guard has no earlier version if Calico was off, or an earlier release stored none. Only the cluster knows what
+  // has run.
   const isUnheardOf = (path: string) => isStatefulVersion(path) && !(path in accepted.fixed);
   // The accepted issuers may never have reached the masters.
   const changesIssuers = accepted.fixed[ISSUERS] !== undefined && accepted.fixed[ISSUERS] !== wanted.fixed[ISSUERS];
@@ -31,4 +33,4 @@ export function mustAskLedger({ memory }: Context, accepted: GuardInputs, wanted
 }
 
 /** The last line of such a refusal. Each line before it is a path and a reason. */
-export const REFUSED_EARLY = "The description was refused. Run `pulumi up` again once it is mended.";
+export const REFUSED_EARLY = "The description was refused. Run `pulumi up` again once it is fixed.";

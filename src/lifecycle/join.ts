@@ -53,23 +53,30 @@ async function removePredecessor(member: Joining, live?: KubeNode, found?: NodeR
   return hasNode;
 }
 
-/** While a dead master's Node is there, the Ledger takes its successor to have joined, and does not set that up again. */
+/**
+ * Whether this master replaces a dead one. While the dead master's Node exists, the Ledger assumes that the new one has
+ * joined and does not run its setup again, so it may have older settings.
+ */
 async function followsDeadMaster({ node, context, access }: Joining): Promise<boolean> {
   const earlier =
     node.role === "controlPlane" ? (await context.memory.of(access).survey)?.nodes.get(node.name) : undefined;
   return earlier !== undefined && isSilent(earlier);
 }
 
-/** The run that began the restore has built this master, and no later one sets it up again. */
+/**
+ * Whether an earlier run of a restore built this master. No later run sets it up again, so it may have older settings.
+ */
 function resumesRestore({ node, context, access }: Joining): boolean {
   const { restoring } = context.memory.of(access);
   return node.role === "controlPlane" && restoring !== undefined && restoring.stage !== "due";
 }
 
-/** Only a replacement is waited for. The add-ons that make a new node Ready may come after the Members. */
+/**
+ * Only a replacement is waited for until it is Ready. A new node may need add-ons that are installed after the Members.
+ */
 const isReplacement = async (member: Joining) => isSuccessor(member) || (await isOutOfService(member));
 
-/** A node that has joined with the wanted settings. */
+/** Finishes a node that joined with the wanted settings, and so needs no change. */
 async function finishNew(member: Joining, record: NodeRecord): Promise<void> {
   const { api, node, context, access } = member;
   await runSteps(member);
@@ -109,7 +116,7 @@ async function joinAwake(member: Joining, live: KubeNode | undefined, found: Nod
   const { api, node, machineId, token } = member;
   const earlier = found?.machine === machineId ? found : undefined;
   if (earlier?.departure) throw hasLeft(node.name);
-  // The first release noted an attempt only by its offer.
+  // The first release wrote no record. Its only trace of an earlier attempt is the RoleBinding of the setup Secret.
   const isRetry =
     earlier !== undefined || (await persist(api, "the API server", () => wasOffered(api, node.name, token)));
   const hasOurRecord = found?.tokenId === tokenIdOf(token);
@@ -127,7 +134,7 @@ async function joinAwake(member: Joining, live: KubeNode | undefined, found: Nod
     if (earlier === undefined && found !== undefined) await giveBack(member);
     await track(member);
   } catch (error) {
-    // A Node that cannot be ruled out may be there.
+    // If the API does not answer, assume that the Node exists.
     if ((await api.find(`${NODES}/${node.name}`).catch(() => true)) === undefined) throw error;
     await track(member).catch(() => undefined);
     throw new Unfinished(messageOf(error));

@@ -103,11 +103,11 @@ export async function removeMember(context: Context, stored: StoredMember): Prom
   const isPool = access.nodePool !== undefined;
   // `--replace` of the Member alone: its successor has taken the same machine over.
   if (machines?.get(name) === stored.machineId) return;
-  // The cluster that this master was in goes as a whole.
+  // A restore replaces every master at once, so there is no cluster to leave.
   if (stored.node.role === "controlPlane" && restoring && restoring.stage !== "unconfirmed") return;
   // A node pool cannot tell a cluster that has gone from one that it cannot reach, and has to be told.
   if (isPool && context.environment[CLUSTER_IS_GONE] === "true") return;
-  // A pool's own destroy looks the same, if it is targeted.
+  // Node pools are exempt, because a targeted destroy of a pool looks the same.
   if (isUndermined && !isPool && stored.recorded) throw new Error(IRREPLACEABLE);
   refuseWhileFounding(context.memory, stored.access, name);
   const limits = { pace: current?.pace ?? stored.pace, poolLimit: current?.poolLimits[pool] ?? stored.poolLimit };

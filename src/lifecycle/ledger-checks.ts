@@ -95,7 +95,7 @@ async function wakeForGood(api: Api, old: LedgerRecord, news: LedgerRecord, surv
   if (names.length > 0) await awaitScaleDown(api, news.pace.drainSeconds + news.pace.readySeconds);
 }
 
-/** Does for nodes what no Member will. */
+/** Cleans up after nodes that no Member's step will handle, and wakes the pools that no longer autoscale. */
 export async function prepareNodes(api: Api, old: LedgerRecord, news: LedgerRecord, survey: Survey): Promise<void> {
   const dropped = ownNames(old).filter((name) => !(name in news.nodes));
   await removeLeftovers(api, survey, [...new Set([...dropped, ...doomedNames(old, news, survey)])]);

@@ -28,7 +28,7 @@ export interface LedgerInputs extends Outline {
   readonly access: Access;
   /** The Guard's `component`. Absent in the state of the first release. */
   readonly guard?: string;
-  /** As in its nodes' records. */
+  /** The same as `owner` in the records of its nodes. */
   readonly owner?: string;
   /** Differs on every run of the program. */
   readonly run: string;
@@ -47,10 +47,10 @@ export interface Restoring {
   readonly snapshot: string;
   /** In ISO 8601. Empty in a preview that could not read the store. */
   readonly takenAt: string;
-  /** The cluster answered, and so is snapshotted first. */
+  /** The old cluster answered in this run or in an earlier one, and so a snapshot of it is taken first. */
   readonly isSaved: boolean;
   readonly pauseImage: string;
-  /** What to go back to if it is called off. */
+  /** The values to put back if the restore is cancelled. */
   readonly earlier: Pick<LedgerRecord, "boots" | "rebuilds">;
 }
 
@@ -75,7 +75,10 @@ export interface LedgerRecord
   readonly baselines?: Readonly<Record<string, string>>;
   /** The nodes that are no longer described, but may still be in the cluster. */
   readonly leaving: readonly string[];
-  /** One of those holds a Lease, or has left a Job or a Secret. Or a restore has brought back a node that is gone. */
+  /**
+   * There is something to clean up: a leaving node holds a Lease or has left a Job or a Secret, or a restore has
+   * brought back a node that is gone.
+   */
   readonly isUntidy?: boolean;
   /** The ids of the restores that are over. */
   readonly restores?: readonly string[];
@@ -100,7 +103,7 @@ export interface Verdict<Stored extends LedgerRecord> {
   readonly problems: readonly Problem[];
 }
 
-/** Takes whatever is pending to be unchanged. The update checks it again, once it is known. */
+/** Treats each value that a preview does not know as unchanged. The update checks it again, once it is known. */
 export const knownOutline = (old: Outline, news: Outline, pending: Pending): Outline => ({
   kubernetesVersion: news.kubernetesVersion,
   ...(news.restore === undefined ? {} : { restore: news.restore }),
@@ -200,8 +203,8 @@ export function announce({ memory }: Context, access: Access, news: LedgerInputs
 }
 
 /**
- * Pulumi stores checked inputs even without a change, so fields that only the next check reads need not count as one. Nor
- * need the order of the nodes, unless something else changes or a node must be mended.
+ * Pulumi stores checked inputs even when nothing has changed, so a field that only the next check reads is not a
+ * change. The order of the nodes counts as a change only while a node is out of service.
  */
 export function hasLedgerChanged(old: LedgerRecord, news: LedgerRecord): boolean {
   const names = Object.keys(news.nodes);

@@ -6,13 +6,13 @@ import { persist } from "../kube/wait";
 import { withdrawRecordedToken } from "./admit";
 import type { Survey } from "./survey";
 
-/** Not the tasks of `logs` and `backup`, which somebody may be running now. */
+/** Without the tasks of `hybrid-k8s logs` and `backup`, which somebody may be running now. */
 const OWN_TASKS = ["change", "after-join", "check-etcd", "remove-etcd-member", "set-keys", "before-restore"] as const;
 
 export const leftoversOf = ({ tasks }: Survey, node: string): string[] =>
   [setupSecretOf(node).name, ...OWN_TASKS.map((kind) => jobNameOf(kind, node))].filter((name) => tasks.has(name));
 
-/** No step of this run may be working on these nodes. */
+/** The caller must be sure that no step of this run is working on these nodes. */
 export async function removeLeftovers(api: Api, survey: Survey, nodes: readonly string[]): Promise<void> {
   for (const node of nodes) {
     const record = survey.records.get(node);

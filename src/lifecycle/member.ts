@@ -82,7 +82,7 @@ export async function runSteps(member: Member): Promise<void> {
   await runOn(member, node, { kind: "after-join" }, pace.changeSeconds + seconds);
 }
 
-/** Completes "or ...". */
+/** Advice on replacing the node, to follow the word "or" in a message. */
 export function howToReplace({ node, access }: MemberSettings): string {
   const group = access.nodePool === undefined ? dotted(groupPathOf(node)) : "pool";
   return `replace it by raising ${group}.nodes.${node.index}.revision`;
@@ -91,7 +91,7 @@ export function howToReplace({ node, access }: MemberSettings): string {
 /** Waits for the node to be Ready at its wanted version. */
 export async function awaitReady(member: Member, { withoutAddons = false }): Promise<void> {
   const { api, node, pace } = member;
-  const advice = `No other node is changed before it is. Mend or revert the description and run \`pulumi up\` again, or ${howToReplace(member)}.`;
+  const advice = `The rollout stops until it is Ready. Fix or revert the description and run \`pulumi up\` again, or ${howToReplace(member)}.`;
   const status = "Waiting to be Ready";
   api.progress.step(`${status}.`);
   await waitFor(api, { what: `${node.name} to be Ready`, status, seconds: pace.readySeconds, advice }, async () => {
@@ -100,6 +100,6 @@ export async function awaitReady(member: Member, { withoutAddons = false }): Pro
       live && isBehind(live, node.kubernetesVersion)
         ? `it still reports ${versionOf(live)}`
         : whyNotReady(live, { withoutAddons });
-    return reason && `It is not: ${reason}.`;
+    return reason && `It is not Ready: ${reason}.`;
   });
 }

@@ -50,7 +50,7 @@ export interface NodeRecord {
   readonly vmId?: string;
   /** The machine has begun or finished leaving the cluster, and cannot join again. */
   readonly departure?: "leaving" | "left";
-  /** This came back with a snapshot, at that time in milliseconds since 1970. It may no longer be true. */
+  /** When a restore brought this record back, in milliseconds since 1970. Such a record may be outdated. */
   readonly restoredAt?: number;
 }
 

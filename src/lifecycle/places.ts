@@ -58,7 +58,7 @@ function chooseNames(
     const fits = (machine: string) => occupants.get(machine)?.generation === generation;
     return { name, other, zone, fits, isPair: occupants.has(other) };
   });
-  // A node that is out of service has no capacity to keep.
+  // A node that is out of service provides no capacity, so it needs no successor.
   const outdated = places.filter(({ name, fits, isPair }) => !isPair && !fits(name) && isServing(name));
   const pairs = places.filter(({ isPair }) => isPair);
   const chosen = acrossZones([...pairs, ...outdated], ({ zone }) => zone)

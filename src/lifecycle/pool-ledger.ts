@@ -58,7 +58,7 @@ function changeRefusals(old: PoolRecord, wanted: Outline, survey: Survey | undef
   return [
     ...changed.map(([path, value]) => ({
       path: path.split("."),
-      message: `A pool keeps this for life. Restore ${value}, or add another pool and then remove this one.`,
+      message: `This cannot change once the pool exists. Restore ${value}, or add another pool and then remove this one.`,
     })),
     ...outlineRefusals({ ...old, fixed: versions }, wanted, survey),
   ];

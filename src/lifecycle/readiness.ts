@@ -61,7 +61,7 @@ function laggingIn(seen: Seen, { machines, hasCni }: ReadinessInputs): string[] 
 export async function complete(context: Context, inputs: ReadinessInputs): Promise<Survey> {
   const api = apiOf(context, inputs.access);
   const advice =
-    "Run `pulumi up` again once that is mended. Replace a node by raising its revision, and run `pulumi refresh` first if its machine is gone.";
+    "Run `pulumi up` again once that is fixed. Replace a node by raising its revision, and run `pulumi refresh` first if its machine is gone.";
   // The Members have finished, so these no longer change.
   let records: Seen["records"] | undefined;
   await waitFor(api, { what: "every node to be Ready", seconds: inputs.seconds, advice }, async () => {
@@ -72,7 +72,7 @@ export async function complete(context: Context, inputs: ReadinessInputs): Promi
       ? await listStates(api)
       : new Map<never, never>();
     const lagging = laggingIn({ nodes, records, states }, inputs);
-    const more = lagging.length > NAMED_NODES ? [`Nor are ${lagging.length - NAMED_NODES} more.`] : [];
+    const more = lagging.length > NAMED_NODES ? [`${lagging.length - NAMED_NODES} more nodes are not Ready.`] : [];
     return lagging.length === 0 ? undefined : [...lagging.slice(0, NAMED_NODES), ...more].join("\n");
   });
   const survey = await persist(api, "the API server", () => readSurvey(api));
@@ -90,12 +90,13 @@ export async function mustWaitAgain(
 ): Promise<boolean> {
   if (differ(old, news, ["machines", "settings", "access"])) return true;
   const survey = await firstSurvey(context, news.access);
-  // A preview or a refresh works from anywhere. An update must find out.
+  // A preview or a refresh must work without the API, and reports no change. An update runs the step, which waits for
+  // the API.
   if (survey === undefined) return context.memory.program?.isPreview === false;
   const hasLeftovers = Object.keys(news.machines).some((name) => leftoversOf(survey, name).length > 0);
   if (hasLeftovers || laggingIn(survey, news).length > 0 || isStale(survey)) return true;
   if (Object.keys(news.machines).every((name) => absenceOf(survey, name) === undefined)) return false;
-  // Their Members may have held them back or brought them up to date since the run began.
+  // Read again, since their Members may have tainted or updated the evicted nodes since the run began.
   const now = await glance(context, news.access, readSurvey).catch(() => undefined);
   if (now === undefined || laggingIn(now, news).length > 0) return true;
   reportAbsences(context, now, news);
@@ -110,4 +111,4 @@ export const isPartialDestroy = ({ memory }: Context, access: Access): boolean =
   memory.of(access).hasReadiness !== true;
 
 export const PARTIAL_DESTROY =
-  "This would destroy a part of the cluster, and its add-ons with that. To remove or replace a node, set nodes.INDEX.removed or raise nodes.INDEX.revision, and run `pulumi up`. To destroy the cluster, target its component, or nothing.";
+  "This would destroy a part of the cluster, and its add-ons with that. To remove or replace a node, set nodes.INDEX.removed or raise nodes.INDEX.revision, and run `pulumi up`. To destroy the cluster, target its component, or use no --target.";

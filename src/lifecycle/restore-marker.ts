@@ -1,6 +1,6 @@
-// How far a restore has come, as the cluster itself says. Pulumi writes `begun` into the cluster that is about to go. The
-// first new master writes `restoring` and then `restored`, in restore.sh. Pulumi writes `tidy` once it has put the snapshot's
-// records right.
+// How far a restore has come, as a ConfigMap in the cluster. Pulumi writes `begun` into the old cluster. The first new
+// master writes `restoring` and then `restored`, in restore.sh. Pulumi writes `tidy` once it has corrected the node
+// records that came back with the snapshot.
 import type { Api } from "../kube/api";
 import { CONFIG_MAPS, ensureNamespace } from "../kube/namespace";
 

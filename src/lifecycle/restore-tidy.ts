@@ -1,4 +1,4 @@
-// Puts right what a snapshot says of the nodes, before any Member believes it.
+// Corrects the node records, Leases and Jobs that a snapshot brought back, before any Member reads them.
 import type { Api } from "../kube/api";
 import { jobNameOf, removeTask } from "../kube/jobs";
 import { releaseLeases } from "../kube/leases";
@@ -25,7 +25,10 @@ export async function removeStray(api: Api, name: string): Promise<void> {
   await removeRecord(api, name);
 }
 
-/** Without what would have a Ledger rebuild a machine, or refuse a description. */
+/**
+ * Marks a record as restored, and drops the fields that would make a Ledger rebuild the machine or refuse a
+ * description.
+ */
 const asStale = (record: NodeRecord, restoredAt: number): NodeRecord => ({
   ...record,
   restoredAt,
@@ -48,7 +51,8 @@ async function tidy({ api, context, access, owner }: Joining): Promise<void> {
     if (pool === "controlPlane") await removeRecord(api, name);
     else if (pool === undefined && record.owner === owner) await removeStray(api, name);
     else {
-      // The standby service must not stop a machine while this run adopts it. Another stack's may wait long for that.
+      // The standby policy is dropped, so that the service does not stop a machine while this run adopts it. The nodes
+      // of other stacks keep theirs, since their next run may be far off.
       const standby = pool === undefined ? record.standby : undefined;
       await writeRecord(api, name, { ...asStale(record, context.clock.now()), standby });
     }

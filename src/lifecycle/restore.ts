@@ -43,7 +43,9 @@ interface Sighting {
   readonly phase?: RestorePhase;
 }
 
-/** A cluster that refuses us has its data all the same. */
+/**
+ * Looks for the restore's marker. A cluster that answers with 401 or 403 counts as alive, since it still has its data.
+ */
 const sight = (context: Context, access: Access, id: string): Promise<Sighting> =>
   glance(context, access, (api) => readPhase(api, id)).then(
     (phase) => ({ isAlive: true, phase }),
@@ -69,7 +71,7 @@ async function verified(context: Context, wanted: Outline, { snapshot, store }: 
   return facts.takenAt;
 }
 
-/** Undefined when the store cannot tell, and a preview need not know. */
+/** Whether the store says that this restore has finished. Undefined if a preview cannot read the store. */
 async function isNotedInStore(context: Context, { store }: RestoreSource, id: string, hasBegun: boolean) {
   const mayGuess = hasBegun && context.memory.program?.isPreview === true;
   if (store === undefined) return hasBegun ? undefined : false;
@@ -77,7 +79,7 @@ async function isNotedInStore(context: Context, { store }: RestoreSource, id: st
   return mayGuess ? asked.catch(() => undefined) : asked;
 }
 
-/** Of the restore that the last update began, if the description no longer names it. */
+/** The status of a restore that the last update began, and that the description no longer names. */
 async function statusOfUnnamed(context: Context, access: Access, old: LedgerRecord): Promise<RestoreStatus> {
   const { restores = [], restoring } = old;
   if (restoring === undefined) return { restores };
@@ -201,7 +203,7 @@ async function requireInStore(context: Context, access: Access, saved: string): 
   });
 }
 
-/** The last step before the masters go. */
+/** Saves a snapshot of the old cluster, if it answers. This is the last step before the masters are deleted. */
 export async function beginRestore(context: Context, { access, pace }: LedgerRecord, restoring: Restoring) {
   const { id, pauseImage } = restoring;
   // The snapshot may have taken minutes to verify.
@@ -216,7 +218,7 @@ export async function beginRestore(context: Context, { access, pace }: LedgerRec
     context.log(`The cluster's present data is saved as ${saved}.`);
   } catch (error) {
     throw new Error(
-      `Nothing is restored, because the cluster's present data could not be saved first. ${messageOf(error)} Mend that, and run \`pulumi up\` again. To restore without saving it, power off every master first.`,
+      `Nothing is restored, because the cluster's present data could not be saved first. ${messageOf(error)} Fix that, and run \`pulumi up\` again. To restore without saving it, power off every master first.`,
       { cause: error },
     );
   }

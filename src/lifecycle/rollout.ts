@@ -14,8 +14,8 @@ export async function isOutOfService({ api, node }: Member): Promise<boolean> {
 }
 
 /**
- * Lifts a node's cordon and releases its Leases, but only if its record says that it has finished all that it began.
- * Otherwise it stays out of service, and holds up the rollout, until a later run has mended it.
+ * Uncordons a node and releases its Leases, but only if its record says that its last change has finished. Otherwise it
+ * stays out of service, and blocks the rollout, until a later run has fixed it.
  */
 export async function putBackIfSettled(api: Api, name: string, { wasOut = true } = {}): Promise<void> {
   const record = await readRecord(api, name);
@@ -25,7 +25,10 @@ export async function putBackIfSettled(api: Api, name: string, { wasOut = true }
   await releaseLeases(api, name);
 }
 
-/** The budget never stops a run's first node, so that repeated runs get to the end however short it is. */
+/**
+ * Enforces `rollout.timeBudgetSeconds`. The first node of a run always goes ahead, so repeated runs finish however
+ * short the budget is.
+ */
 function keepToBudget({ context: { clock, memory }, node, pace, access }: Member): void {
   if (!memory.of(access).disrupted || clock.elapsedSeconds() < (pace.timeBudgetSeconds ?? Infinity)) return;
   throw new Error(

@@ -28,7 +28,7 @@ export async function isRotated(api: Api, revision: number): Promise<boolean> {
 }
 
 function readyMasters(api: Api): Promise<string[]> {
-  const advice = "Every master must take each step of a rotation. Mend or replace it, and run `pulumi up` again.";
+  const advice = "Every master must take each step of a rotation. Fix or replace it, and run `pulumi up` again.";
   return waitFor(api, { what: "every master", seconds: 90, advice }, async () => {
     const masters = await listMasters(api);
     for (const master of masters) {
@@ -39,7 +39,7 @@ function readyMasters(api: Api): Promise<string[]> {
   });
 }
 
-/** No API server restarts for it, so all take it at once. */
+/** Gives all masters a list of keys at once, which is safe because no API server restarts for it. */
 async function round(context: Context, { access, pauseImage, seconds }: RotationInputs, keys: readonly string[]) {
   const api = apiOf(context, access);
   const masters = await readyMasters(api);
@@ -47,7 +47,7 @@ async function round(context: Context, { access, pauseImage, seconds }: Rotation
   api.progress.step(`Giving every master the encryption keys of revisions ${keys.join(", ")}.`);
   await store({ keys });
   const send = (name: string) =>
-    runTask(api, context.platforms, { name, os: "linux", pauseImage }, { kind: "set-keys", keys }, seconds);
+    runTask(api.about(name), context.platforms, { name, os: "linux", pauseImage }, { kind: "set-keys", keys }, seconds);
   for (const outcome of await Promise.allSettled(masters.map(send)))
     if (outcome.status === "rejected") throw outcome.reason;
   await store({ keys, applied: keys });
@@ -64,7 +64,7 @@ async function rewrite(api: Api, namespace: string, name: string): Promise<void>
     });
   await persist(api, "the API server", once).catch((error: unknown) => {
     throw new Error(
-      `The Secret ${namespace}/${name} could not be rewritten, so the earlier key is kept. ${messageOf(error)} Mend that, and run \`pulumi up\` again.`,
+      `The Secret ${namespace}/${name} could not be rewritten, so the earlier key is kept. ${messageOf(error)} Fix that, and run \`pulumi up\` again.`,
     );
   });
 }

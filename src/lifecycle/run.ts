@@ -22,7 +22,10 @@ export interface Pace {
 export interface Founding extends Outline {
   readonly boots: Readonly<Record<string, string>>;
   readonly rebuilds?: Readonly<Record<string, string>>;
-  /** Restoring this makes the Ledger differ from its state, so that Pulumi passes its new roster on. */
+  /**
+   * When a later run reads this back, the Ledger differs from its state. Pulumi then updates it, and passes on its new
+   * list of joined nodes.
+   */
   readonly foundingRun: string;
 }
 
@@ -42,7 +45,9 @@ export interface ComponentMemory {
   machines?: Map<string, string>;
   /** The program has declared its Readiness, which Pulumi never passes on in a destroy. */
   hasReadiness?: boolean;
-  /** Pulumi means to delete something that the cluster cannot do without. */
+  /**
+   * Pulumi is about to delete or replace something that the cluster cannot do without, such as its keys or its address.
+   */
   isUndermined?: boolean;
   /** A node has been taken out of service. */
   disrupted?: boolean;

@@ -14,7 +14,7 @@ interface Pod {
   readonly status?: { readonly phase?: string };
 }
 
-/** One whose image never came has not touched the data. */
+/** Skips a pod whose image was never pulled, since it has not touched the data. */
 const containersOf = (pods: readonly Pod[], component: string) =>
   pods
     .filter(({ metadata, status }) => metadata.labels.component === component && status?.phase !== "Pending")
@@ -53,7 +53,7 @@ const CLUSTER_INFORMATION = "/apis/crd.projectcalico.org/v1/clusterinformations/
 
 async function readCalico(api: Api, wanted: string | undefined): Promise<string[] | undefined> {
   if (wanted === undefined) return [];
-  // The definitions come first, and are at stake before any node has run their version.
+  // Calico's CRDs are installed first, so a downgrade could damage them before any node has run their version.
   if (compareVersions(wanted, CALICO_WITH_DEFINITIONS) < 0 && (await hasRelease(api, "calico-crds")))
     return [CALICO_WITH_DEFINITIONS];
   const started = (await api.find<{ spec?: { calicoVersion?: string } }>(CLUSTER_INFORMATION))?.spec?.calicoVersion;

@@ -37,7 +37,8 @@ async function findLaggard({ api, node }: Member, masters: readonly KubeNode[], 
   // Once an upgrade has begun, a master may be ahead of the others, even one that is replaced.
   const hasBegun = minorNumberOf((await readKubeadmRecord(api)).version) >= minorNumberOf(wanted);
   if (hasBegun || live === undefined) return laggardOf(wanted, masters, hasBegun ? 1 : 0);
-  // It begins one, so the last must have ended. Node pools, and pools with a version of their own, may lag further.
+  // This master begins an upgrade, so the previous upgrade must have finished. Node pools, and pools with their own
+  // version, may lag further.
   const [outline, awake, states] = await Promise.all([readFounding(api), api.list<KubeNode>(NODES), listStates(api)]);
   const nodes = [...withSleepers(awake, states).values()];
   const held = outline ? heldPools(outline) : [];
@@ -64,9 +65,9 @@ async function explainSkew(member: Member, live?: KubeNode): Promise<string | un
 }
 
 /**
- * Whether the agents that are out of service can be mended before the masters that still need their upgrade. Those of a
- * pool that is held back can, once kubeadm's own version has changed. From then on the upgrade cannot be reverted, and
- * the masters may need their Leases.
+ * Whether the agents that are out of service can be fixed before the masters that still need their upgrade. An agent of
+ * a pool with its own, earlier version can, once kubeadm's stored version has changed. From then on the upgrade cannot
+ * be reverted, and the masters may need the Leases that those agents hold.
  */
 export function canMendFirst(survey: Survey, news: Outline, mending: readonly string[]): boolean {
   const masters = [...survey.nodes.values()].filter(isMasterNode);

@@ -50,7 +50,7 @@ export interface StandbyState {
   readonly failure?: { readonly at: number; readonly message: string };
 }
 
-/** That of a node which has no ConfigMap. */
+/** The state of a node that has no ConfigMap. */
 export const IN_USE: StandbyState = { phase: "awake" };
 
 /** Its VM is off, or is on the way there or back. */
@@ -78,7 +78,9 @@ export async function listStates(api: Api): Promise<Map<string, StandbyState>> {
   return new Map(all.map((found) => [found.metadata.labels[NODE], stateIn(found)]));
 }
 
-/** `next` gives undefined to change nothing. Gives whether a state was stored, which it is not without the add-on. */
+/**
+ * `next` returns undefined to change nothing. Returns whether a state was stored. Without the standby add-on, none is.
+ */
 export const amendState = (
   api: Api,
   node: string,

@@ -1,4 +1,4 @@
-// How the nodes stand at the start of a run. The order of their turns follows from that.
+// Which nodes have joined and which are out of service when a run begins. The order of the rollout follows from that.
 import { hasJoined, isBehind, whyNotReady } from "../kube/nodes";
 import { isHeld, isTakenAway } from "../kube/preemption";
 import type { Outline } from "../plan/changes";

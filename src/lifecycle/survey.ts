@@ -54,8 +54,8 @@ export async function glance<T>(context: Context, access: Access, look: (api: Ap
 }
 
 /**
- * The cluster as this run first saw it, or undefined when that could not be told. It says which resources need a step.
- * Each step then looks for itself.
+ * The cluster as this run first saw it, or undefined if it did not answer. It decides only which resources need a step.
+ * Each step reads the cluster again.
  */
 export function firstSurvey(context: Context, access: Access): Promise<Survey | undefined> {
   return (context.memory.of(access).survey ??= glance(context, access, readSurvey).catch(() => undefined));

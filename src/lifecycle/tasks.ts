@@ -13,7 +13,8 @@ export function runTask(
   seconds: number,
   read = false,
 ): Promise<string> {
-  // What a killed run leaves is deleted by name, and a snapshot that somebody has asked for meanwhile must not be.
+  // Leftover Jobs are deleted by name. The snapshot before a restore has its own name, so that cleaning up cannot
+  // delete the Job of a `hybrid-k8s backup`.
   const purpose = task.kind === "store-snapshot" && task.reason === "before-restore" ? task.reason : undefined;
   return runJob(api, node, { kind: task.kind, purpose, ...packTask(platforms, node.os, task) }, seconds, read);
 }

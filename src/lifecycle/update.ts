@@ -42,7 +42,8 @@ export async function needsUpdate(context: Context, stored: StoredMember, wanted
   if (Array.isArray(wanted.lastAddresses) && differ(stored, wanted, ["lastAddresses"])) return true;
   if (!stored.recorded) return context.memory.program !== undefined;
   const survey = await firstSurvey(context, context.memory.of(stored.access).access ?? stored.access);
-  // A preview or a refresh works from anywhere. An update must find out.
+  // A preview or a refresh must work without the API, and reports no change. An update runs the step, which waits for
+  // the API.
   if (survey === undefined) return context.memory.program?.isPreview === false;
   const [live, record] = [survey.nodes.get(name), survey.records.get(name)];
   if (record === undefined || record.untracked || survey.holders.has(name)) return true;
@@ -56,7 +57,7 @@ export async function needsUpdate(context: Context, stored: StoredMember, wanted
     lacksNames ||
     isBehind(live, wanted.node.kubernetesVersion) ||
     differ(record, settled, ["applied", "labels", "taints", "departure"]);
-  // All that can be done for an evicted node is to hold it back, or to stop doing so.
+  // An evicted node cannot be changed. It needs a step only to add or remove the taint that marks it as outdated.
   if (isEvicted(live, record)) return live !== undefined && isOutdated !== isHeld(live);
   return isOutdated || isCordonedByUs(live) || isHeld(live);
 }
@@ -76,7 +77,7 @@ export async function approveReplacement(context: Context, stored: StoredMember)
   if (masters.length === 1 && masters[0] === node.name) throw isLastMaster(node.name);
 }
 
-/** Only its record changes, and not its Node. */
+/** Whether a sleeping node can be updated without waking it: its record changes, and its Node does not. */
 const mayStayAsleep = (wanted: Candidate, record: NodeRecord) =>
   wanted.standby?.minCount !== undefined && !differ(record, recordOf(wanted), ["applied", "labels", "taints"]);
 

@@ -38,7 +38,7 @@ for (const [platform, { describeCluster, machineCount }] of Object.entries(platf
       await cluster.setFaults({ neverReady: { "demo-win-0b": "The image is bad" } });
       life.edit(win({ replacement: "addFirst", revision: 1 }));
       const result = await life.run("up");
-      assert.match(errorsOf(result), /demo-win-0b to be Ready\. It is not: The image is bad/);
+      assert.match(errorsOf(result), /demo-win-0b to be Ready\. It is not Ready: The image is bad/);
       assert.deepEqual([touchedMachines(result), nodesThat(result.history, "cordon")], [["create-vm win-0b"], []]);
     });
 

@@ -85,7 +85,7 @@ slow.describe("day 2", function () {
     for (const attempt of ["the change", "its retry"]) {
       assert.match(
         errorsOf(await cluster.up()),
-        /lab-master-0 to be Ready\. It is not: .*NetworkPluginNotReady/,
+        /lab-master-0 to be Ready\. It is not Ready: .*NetworkPluginNotReady/,
         attempt,
       );
       assert.deepEqual([await cluster.readyNodes(), await outOfService()], [others, [masters[0], masters[0]]], attempt);

@@ -103,7 +103,7 @@ describe("a change of an agent", () => {
     await cluster.setFaults({ slowTasks: ["demo-lin-0"] });
     await assert.rejects(
       cluster.change("lin-0", setting),
-      /after 50 s of waiting for demo-lin-0 to be Ready\. It is not: PLEG/,
+      /after 50 s of waiting for demo-lin-0 to be Ready\. It is not Ready: PLEG/,
     );
     assert.equal(cluster.story, steps("lin-0", "out change"));
   });

@@ -55,7 +55,7 @@ describe("a node pool's Ledger", () => {
     );
     assert.match(
       linesOf(await check(record, { fixed: { name: "new" } })),
-      /^name: A pool keeps this for life\. Restore lin/,
+      /^name: This cannot change once the pool exists\. Restore lin/,
     );
   });
 

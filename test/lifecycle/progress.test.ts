@@ -30,7 +30,7 @@ const works = {
     ["master-0", "lin-0"],
     "lin-0",
     (cluster) => cluster.change("lin-0", maxPods, { pace }),
-    ["Applying its new settings", "Waiting to be Ready", "Done"],
+    ["Applying its settings", "Waiting to be Ready", "Done"],
   ],
   "a master's upgrade": [
     masters,

@@ -53,7 +53,7 @@ describe("Readiness", () => {
     const names = Array.from({ length: 13 }, (_, index) => `lin-${index}`);
     await assert.rejects(
       complete(cluster.context, inputsOf(names)),
-      /demo-lin-9 is not Ready: it is not in the cluster\.\nNor are 3 more/,
+      /demo-lin-9 is not Ready: it is not in the cluster\.\n3 more nodes are not Ready/,
     );
   });
 

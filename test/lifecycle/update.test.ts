@@ -16,7 +16,7 @@ describe("a change that left its node NotReady", () => {
       await cluster.breakNode("lin-0", setting, cause);
       for (let retry = 0; retry < 3; retry++) {
         cluster.nextRun();
-        await assert.rejects(cluster.up("lin-0", setting), /demo-lin-0 to be Ready.* Mend or revert the description/);
+        await assert.rejects(cluster.up("lin-0", setting), /demo-lin-0 to be Ready.* Fix or revert the description/);
         await assert.rejects(cluster.up("lin-1", setting), /Out of service: demo-lin-0/);
         assert.deepEqual([cluster.story, cluster.outOfService], ["change lin-0", ["lin-0"]]);
       }

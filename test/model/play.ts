@@ -21,7 +21,7 @@ const excuses = new RegExp(
     "join only at that minor",
     "was cut short while",
     "No address is free",
-    "in their stack to mend them",
+    "in their stack to finish their changes",
     "addons.standby.enabled",
   ].join("|"),
 );

@@ -5,7 +5,7 @@ import { messageOf } from "../../support/text";
 /** Says how to go on, unless the message does. Pulumi prints the stack trace of some failures, which would only hide it. */
 export function forUser(error: unknown): Error {
   const said = messageOf(error).split(/\r?\n/).map(forDisplay).join("\n");
-  const advice = " Run the command again once that is mended, or run `pulumi up` with the earlier description.";
+  const advice = " Run the command again once that is fixed, or run `pulumi up` with the earlier description.";
   const failure = new Error(said.includes("`pulumi ") ? said : said.replace(/\.?$/, ".") + advice);
   return Object.assign(failure, { stack: "" });
 }

@@ -52,8 +52,8 @@ function differOf<Stored extends LedgerRecord>(
     const { memory } = context;
     if (memory.of(olds.access).current !== undefined) return { changes: hasLedgerChanged(olds, news) };
     const isUndermined = irreplaceable.some((input) => isUnknown(news[input]));
-    // A refresh and a targeted destroy ask too, and must get no error. So may an update, for a resource of the user's that
-    // is ahead of the Run. Then it is for the Members to refuse.
+    // A refresh and a targeted destroy also call this, and must get no error. An update can call it before the Run is
+    // read too, when it replaces a resource of the user's. In those cases the Members' deletes refuse instead.
     if (memory.program === undefined) {
       memory.of(olds.access).isUndermined ||= isUndermined;
       return { changes: false };

@@ -25,7 +25,7 @@ function revisionProvider<Inputs extends Revision & { readonly access: Access }>
       if (olds.revision !== revision) return { changes: true };
       const { program } = context.memory;
       if (program === undefined || !isKnown(access)) return { changes: false };
-      // A preview works from anywhere. An update must find out.
+      // If the API does not answer, a preview reports no change. An update runs the step, which waits for the API.
       const look = glance(context, access, (api) => isReached(api, revision));
       return { changes: !(await look.catch(() => program.isPreview)) };
     },

@@ -110,6 +110,6 @@ describe("a Guard and its Ledger", () => {
     const ask = (input) => providers.poolLedger.diff("ledger", pool, { ...pool, [input]: unknownValue });
     await ask("access");
     await diffOfGuard({ fixed: { name: "new" } }, pool);
-    await assert.rejects(ask("guard"), { message: /^name: A pool keeps this for life\. Restore lin/ });
+    await assert.rejects(ask("guard"), { message: /^name: This cannot change once the pool exists\. Restore lin/ });
   });
 });

@@ -82,6 +82,6 @@ describe("a Ledger's provider", () => {
     const { inputs: record } = await poolLedger.check({}, cluster.ledgerInputs({ "lin-0": {} }, { assumptions }));
     await poolLedger.update("id", record, record);
     const moved = { ...record, fixed: { "network.podCidr": "10.1.0.0/16" } };
-    await assert.rejects(poolLedger.update("id", record, moved), /A pool keeps this for life/);
+    await assert.rejects(poolLedger.update("id", record, moved), /This cannot change once the pool exists/);
   });
 });

@@ -100,7 +100,7 @@ describe("a Member's provider", () => {
 
   it("says how to go on after a failure, without a stack trace", async () => {
     cluster.api.intercept = () => 403;
-    const message = /with 403: An injected fault\. Run the command again once that is mended/;
+    const message = /with 403: An injected fault\. Run the command again once that is fixed/;
     await assert.rejects(member.create(inputsOf()), { message, stack: "" });
   });
 
