@@ -109,10 +109,10 @@ export function nextCommands(folder: string, draft: Draft, language: Language): 
   return [
     ...(path.resolve(folder) === process.cwd() ? [] : [`cd ${shellWord(target)}`]),
     "npm install",
-    ...(language === "yaml" ? [`pulumi package add ${PLUGIN}`] : []),
     "npx hybrid-k8s plan cluster.yaml",
     ...draft.platform.starter.signIn,
     "pulumi stack init dev",
+    ...(language === "yaml" ? [`pulumi package add ${PLUGIN}`] : []),
     ...draft.secretKeys.map((key) => `pulumi config set --secret ${shellWord(key)}`),
     "pulumi up",
   ];
