@@ -69,7 +69,7 @@ const conflicts: readonly Conflict[] = [
     reads: "spot",
     when: ({ spot }) => spot,
     message:
-      "Azure deallocates spot machines too, so an evicted node could not be told from a sleeping one. Remove this or spot.",
+      "A rollout must wake each sleeping node, and Azure may have no spot capacity for it. Nor would anything start an evicted node again. Remove this or spot.",
   },
   {
     field: "autoscale",
