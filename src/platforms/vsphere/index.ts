@@ -24,7 +24,8 @@ export const vsphere: Platform<VSphereClusterSpec, VSphereNodePoolSpec> = {
   diagnosis: {
     // The cloud provider takes the label from a tag of this category.
     zoneLabel: (spec, zone) => (spec.vsphere.zoneCategory === undefined ? undefined : zone),
-    howToRun: (_node, command) => `On vSphere, at the VM's console or over SSH: ${command}`,
+    // The Linux administrator has no password, and so cannot sign in at the console.
+    howToRun: ({ os }, command) => `On vSphere, ${os === "windows" ? "at the VM's console" : "over SSH"}: ${command}`,
   },
   addons: {
     underlayMtu: 1500,
