@@ -9,7 +9,7 @@ function savingLine(isSaved: boolean | undefined): string {
   if (isSaved === undefined)
     return "    A cluster that still answers is snapshotted first. One that does not is lost as it is.";
   return isSaved
-    ? "    The cluster answers, so it is snapshotted first."
+    ? "    The cluster is snapshotted first, unless an earlier run of this restore has done that."
     : "! The cluster does not answer, so NO SNAPSHOT IS TAKEN FIRST. If it still runs, find out why before you go on.";
 }
 

@@ -108,7 +108,7 @@ describe("a restore and revisions in a preview", () => {
     const silent = { ...restoring, isSaved: false };
     const [again] = review(step("Ledger", { restoring, restoreRun: "a" }, { restoring: silent, restoreRun: "b" }));
     [first, again].forEach(assertAnnounced);
-    assert.match(asText([first]), /so it is snapshotted first/);
+    assert.match(asText([first]), /The cluster is snapshotted first/);
     assert.match(asText([again]), /NO SNAPSHOT IS TAKEN FIRST/);
   });
 
