@@ -6,7 +6,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import type * as Pulumi from "@pulumi/pulumi";
 import { COMPONENTS, type ComponentMessage, FILES, type FileMessage } from "../cluster/announce";
-import { exportDescription, pathsOfText } from "../description/file/export";
+import { exportDescription, pathsOfText, UNKNOWN } from "../description/file/export";
 import type { FileProblem } from "../description/file/problems";
 import { replaceAt } from "../description/file/secret-references";
 import { platforms } from "../platforms";
@@ -50,6 +50,16 @@ function placeOf({ stack = "" }: Error): { file: string; line: number } | undefi
   return frames.find(({ file }) => path.isAbsolute(file) && !isLibrary(file));
 }
 
+function explain(error: Error): string {
+  if (error.message.startsWith("Missing required configuration") && "key" in error) {
+    const key = String(error.key);
+    const [flag, value] = "secret" in error && error.secret ? ["--secret ", UNKNOWN] : ["", "VALUE"];
+    return `The program needs the config ${key}, which is not set. Run \`pulumi config set ${flag}${key}\`, or add --config "${key}=${value}".`;
+  }
+  const fix = ". Run `npm install` in the project, or correct the import.";
+  return `The program failed: ${error.message.replace(/\nRequire stack:.*/s, fix)}`;
+}
+
 function failureOf(thrown: unknown): Failure {
   const error = thrown instanceof Error ? thrown : new Error(String(thrown));
   // The program may use another copy of this package, with classes of its own.
@@ -57,12 +67,8 @@ function failureOf(thrown: unknown): Failure {
     const { file, problems } = error.cause as Error & { file: string; problems: FileProblem[] };
     return { file: path.resolve(file), problems };
   }
-  const key = error.message.startsWith("Missing required configuration") && "key" in error && String(error.key);
-  const message = key
-    ? `The program needs the config ${key}, which is not set. Run \`pulumi config set ${"secret" in error && error.secret ? "--secret " : ""}${key}\`, or add --config ${key}=VALUE.`
-    : `The program failed: ${error.message.replace(/\nRequire stack:.*/s, ". Run `npm install` in the project, or correct the import.")}`;
   const place = placeOf(error);
-  return { file: place?.file, problems: [{ path: [], line: place?.line, message }] };
+  return { file: place?.file, problems: [{ path: [], line: place?.line, message: explain(error) }] };
 }
 
 function fail(error: unknown): void {

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { readDocument } from "../description/file/document";
+import { UNKNOWN } from "../description/file/export";
 import { InvalidFileError, refuseFile } from "../description/file/problems";
 import { readText } from "../description/file/text";
 import { either } from "../support/text";
@@ -13,7 +14,7 @@ import { type Project, shown } from "./program-project";
 
 export interface StackOptions {
   readonly stack?: string;
-  /** Values that win over the stack's, by `KEY` or `NAMESPACE:KEY`. */
+  /** Values that win over the stack's, by `KEY` or `NAMESPACE:KEY`. `[unknown]` stands for a secret. */
   readonly config?: Readonly<Record<string, string>>;
 }
 
@@ -54,6 +55,7 @@ function readStackFile(file: string): Record<string, unknown> {
 }
 
 function withoutSecrets(value: unknown): unknown {
+  if (value === UNKNOWN) return PLACEHOLDER;
   if (Array.isArray(value)) return value.map(withoutSecrets);
   if (!isRecord(value)) return value;
   return Object.keys(value).join() === "secure" ? PLACEHOLDER : mapValues(value, withoutSecrets);

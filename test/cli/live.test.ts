@@ -155,6 +155,17 @@ describe("hybrid-k8s on a live cluster", function () {
       assert.deepEqual([JSON.parse(stdout), status, [...state.methods]], [{ findings: [] }, 0, ["GET"]]);
     });
 
+    it("compares an export, and says which values it could not know", async () => {
+      const azure = { resourceGroupName: "[unknown]" };
+      const { status, stdout } = await cli(
+        "doctor",
+        save(azureCluster({ azure, csiProxy: { enabled: true } })),
+        "--json",
+      );
+      const { findings, notes } = JSON.parse(stdout);
+      assert.deepEqual([status, findings, notes.map(({ path }) => path)], [0, [], ["azure.resourceGroupName"]]);
+    });
+
     it("tells the age of the newest snapshot in the store, or that there is no store", async () => {
       const takenAt = new Date(Date.now() - 200 * 60_000).toISOString();
       state.snapshots = { newest: "its-name", takenAt };

@@ -42,11 +42,12 @@ describe("a Pulumi project, read without Pulumi", () => {
         "  demo:site: { count: 2, key: { secure: v1:def } }",
       ].join("\r\n"),
     });
-    assert.deepEqual(stackOf(folder, { config: { d: "given" } }).config, {
+    assert.deepEqual(stackOf(folder, { config: { d: "given", e: "[unknown]" } }).config, {
       "demo:a": "1",
       "demo:b": '["x"]',
       "demo:c": "1.30",
       "demo:d": "given",
+      "demo:e": PLACEHOLDER,
       "other:f": "true",
       "demo:token": PLACEHOLDER,
       "demo:site": `{"count":2,"key":"${PLACEHOLDER}"}`,

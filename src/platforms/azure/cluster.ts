@@ -15,7 +15,7 @@ export class AzureCluster extends pulumi.ComponentResource {
   readonly kubeconfig: pulumi.Output<string>;
   /** With `access.oidc`, a kubeconfig for colleagues. It holds no secret, and signs them in with kubelogin. */
   readonly oidcKubeconfig?: pulumi.Output<string>;
-  /** A Kubernetes provider for this cluster. */
+  /** A Kubernetes provider for this cluster, in TypeScript only. In other languages, make one from `kubeconfig`. */
   readonly provider: Provider;
   /** The API server's URL. */
   readonly apiEndpoint: pulumi.Output<string>;
