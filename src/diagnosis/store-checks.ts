@@ -44,7 +44,7 @@ function overdue(everyHours: number, cluster: LiveCluster): Problem[] {
 function failed({ snapshots = {} }: LiveCluster): Problem[] {
   const { failure, failedAt = "an unknown time" } = snapshots;
   if (!failure) return [];
-  const message = `At ${failedAt}, on ${failure.replace(/\.?\s*$/, ".")} Once that is mended, run \`hybrid-k8s backup --to-store\`.`;
+  const message = `At ${failedAt}, on ${failure.replace(/\.?\s*$/, ".")} Once that is fixed, run \`hybrid-k8s backup --to-store\`.`;
   return [{ path: ["snapshots", "store"], message }];
 }
 

@@ -31,7 +31,7 @@ slow.describe("a pool of one node that adds first", function () {
     web.assertAlwaysAnswered();
   });
 
-  it("answers throughout the replacement, once that is mended", async () => {
+  it("answers throughout the replacement, once that is fixed", async () => {
     succeeded(await cluster.up(lin({ steps: null })));
     assert.deepEqual([agents(), await cluster.readyNodes()], [["lab-lin-0b"], ["lab-lin-0b", "lab-master-0"]]);
     assert.deepEqual(await hostsOfPods(), ["lab-lin-0b", "lab-lin-0b"]);

@@ -49,7 +49,7 @@ export function documentIn({ text, path }: UserFile, report: Report): unknown {
   }
   report.error(
     path,
-    `This is not valid YAML${line ? ` at its line ${line}` : ""}, so the program will not start. Mend it.`,
+    `This is not valid YAML${line ? ` at its line ${line}` : ""}, so the program will not start. Correct it.`,
   );
   return undefined;
 }
