@@ -12,7 +12,7 @@ import { replaceAt } from "../description/file/secret-references";
 import { platforms } from "../platforms";
 import type { JsonObject } from "../support/values";
 import { ANSWER_DESCRIPTOR, type Answer, type Failure, PLACEHOLDER, type Request } from "./program-messages";
-import { goOffline, pendingOutput } from "./program-offline";
+import { goOffline, pendingOutput, watchForEnd } from "./program-offline";
 
 const request = JSON.parse(fs.readFileSync(0, "utf8")) as Request;
 const load = createRequire(process.cwd() + path.sep);
@@ -89,6 +89,7 @@ subscribe(COMPONENTS, (message) => {
 });
 
 void goOffline(load, request, withhold).then(() => {
+  watchForEnd(load, () => (answer.reachedEnd = true));
   const runner = load.resolve("@pulumi/pulumi/cmd/run");
   process.argv = [process.execPath, runner, "--monitor=mock", request.entry];
   load(runner);

@@ -44,5 +44,7 @@ export interface Answer {
   /** What the program asked for as a plain value and got a placeholder for, such as "the secret config demo:token". */
   readonly withheld: string[];
   failure?: Failure;
+  /** The program's own code ran to its end. */
+  reachedEnd?: true;
   exitCode?: number;
 }

@@ -56,6 +56,14 @@ function ignoreCallbacks(load: NodeJS.Require): void {
   Object.assign(getStore(), { supportsTransforms: true, supportsInvokeTransforms: true, callbacks });
 }
 
+/** Calls `ended` once the program's own code has run to its end, which an `await` of an output would prevent. */
+export function watchForEnd(load: NodeJS.Require, ended: () => void): void {
+  type Run = (program: () => Promise<unknown>) => Promise<unknown>;
+  const stack = load("@pulumi/pulumi/runtime/stack") as { runInPulumiStack: Run };
+  const run = stack.runInPulumiStack;
+  stack.runInPulumiStack = (program) => run(() => program().finally(ended));
+}
+
 /**
  * No resource or lookup is ever answered. An answer would be made up, and could reach a description as if it were true.
  *

@@ -16,13 +16,19 @@ export interface ProgramRun {
 
 const SHOWN_OUTPUT = 1000;
 
+/** Enough to check a cloud SDK's types on a slow machine. */
+const LIMIT_SECONDS = 300;
+
+const STOPPED_EARLY =
+  "The program did not reach its end, as when it awaits a resource's output. What it would make after that was not checked.";
+
 const oneLine = (text: string): string => stripVTControlCharacters(text).replace(/\s+/g, " ").trim();
 
 /** Split as a shell would split them, but for backslashes. */
 const wordsOf = (text: string): string[] =>
   (text.match(/(?:[^\s"']|"[^"]*"|'[^']*')+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
 
-function start({ file, folder, settings }: Project, request: Request) {
+function start({ file, folder, settings }: Project, request: Request, seconds: number) {
   const { typescript, tsconfig, nodeargs } = settings.runtime.options;
   const env = {
     // Checking a cloud SDK's types takes far longer than the run, and the arguments get a stricter check anyway.
@@ -42,15 +48,26 @@ function start({ file, folder, settings }: Project, request: Request) {
     stdio: ["pipe", "ignore", "pipe", "pipe"],
     encoding: "utf8",
     maxBuffer: Infinity,
+    timeout: seconds * 1000,
+    // The program may ignore a gentler signal.
+    killSignal: "SIGKILL",
   });
 }
 
-function failureOf({ failure, exitCode }: Answer, child: ReturnType<typeof start>): Failure | undefined {
+function failureOf(
+  { failure, exitCode }: Answer,
+  child: ReturnType<typeof start>,
+  seconds: number,
+): Failure | undefined {
   if (failure) {
     const problems = failure.problems.map((problem) => ({ ...problem, message: oneLine(problem.message) }));
     return { file: failure.file && shown(failure.file), problems };
   }
   if (exitCode === 0) return undefined;
+  if (child.error && "code" in child.error && child.error.code === "ETIMEDOUT") {
+    const message = `The program was stopped after ${seconds} s. No \`apply\` of a resource runs here, so close each timer, server and connection without one.`;
+    return { problems: [{ path: [], message }] };
+  }
   const ending = child.signal ?? `exit code ${exitCode ?? child.status ?? "unknown"}`;
   // Pulumi's SDK adds a page about the outputs that were never resolved.
   const [printed = ""] = child.stderr.split("The Pulumi runtime detected that");
@@ -58,15 +75,17 @@ function failureOf({ failure, exitCode }: Answer, child: ReturnType<typeof start
   return { problems: [{ path: [], message: `The program ended with ${ending}. ${said}`.trimEnd() }] };
 }
 
-export function runProgram(target: string, options: StackOptions): ProgramRun {
+export function runProgram(target: string, options: StackOptions, seconds = LIMIT_SECONDS): ProgramRun {
   const project = readProject(target);
   const { notes, ...stack } = readStack(project, options);
-  const child = start(project, { ...stack, project: project.settings.name, entry: project.entry });
+  const child = start(project, { ...stack, project: project.settings.name, entry: project.entry }, seconds);
   if (!child.pid && child.error) throw child.error;
   const text = child.output[ANSWER_DESCRIPTOR];
   const answer: Answer = text ? (JSON.parse(text) as Answer) : { components: [], withheld: [] };
   const ofWithheld = answer.withheld.map(
     (what) => `The program got a placeholder for ${what}. What it decided from that value may differ in a deployment.`,
   );
-  return { components: answer.components, notes: [...notes, ...ofWithheld], failure: failureOf(answer, child) };
+  const failure = failureOf(answer, child, seconds);
+  const ofEnd = failure || answer.reachedEnd ? [] : [STOPPED_EARLY];
+  return { components: answer.components, notes: [...notes, ...ofWithheld, ...ofEnd], failure };
 }

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { stringify } from "yaml";
 import { exportProgram } from "../../dist/cli/export";
+import { runProgram } from "../../dist/cli/program";
 import { readSource } from "../../dist/cli/source";
 import { validate } from "../../dist/cli/validate";
 import { sshKey, vsphereCluster } from "../helpers/clusters";
@@ -88,6 +89,16 @@ describe("a Pulumi program in place of a cluster file", () => {
     assert.deepEqual([title, checked.plan.nodes.length], ["VSphereCluster two", 1]);
   });
 
+  it("is not passed in silence when an awaited output hides the rest of it", () => {
+    const folder = program(`
+      export = async () => {
+        const { kubeconfig } = new VSphereCluster("one", base);
+        await new Promise((resolve) => kubeconfig.apply(resolve));
+        new VSphereCluster("two", { ...base, name: "Not valid" });
+      };`);
+    assert.match(validate(folder).remarks.join("\n"), /did not reach its end.*was not checked/);
+  });
+
   it("may be an ES module, started with the project's nodeargs", () => {
     const folder = project({
       "Pulumi.yaml": "name: demo\nruntime: { name: nodejs, options: { typescript: false, nodeargs: --title='a b' } }",
@@ -139,6 +150,11 @@ describe("a Pulumi program in place of a cluster file", () => {
     it("is told what it threw, or printed before it exited", () => {
       assert.match(refusalOfCode('Promise.reject(new Error("No\\nquota"))'), /index\.js:1\n.*failed: No quota$/);
       assert.match(refusalOfCode('console.error("Wrong team."); process.exit(4)'), /exit code 4\. Wrong team\.$/);
+    });
+
+    it("is stopped if it never ends", () => {
+      const folder = project({ "index.js": 'process.on("SIGTERM", () => {}); setInterval(() => {}, 1000);' });
+      assert.match(runProgram(folder, {}, 1).failure.problems[0].message, /stopped after 1 s.*timer/);
     });
 
     it("is not called valid", () => {
