@@ -1,3 +1,4 @@
+import path from "node:path";
 import { checkDeployed } from "../bootstrap/check-cluster";
 import { UNKNOWN } from "../description/file/export";
 import { ageOf } from "../diagnosis/store-checks";
@@ -5,7 +6,7 @@ import { type Described, readDescribed } from "../diff/described";
 import { platforms } from "../platforms";
 import { listSnapshots } from "../snapshots/open";
 import { counted, type Outcome, table } from "./output";
-import { isProgram } from "./program-project";
+import { isProgram, readProject } from "./program-project";
 import { readSource, type SourceOptions } from "./source";
 import { locationOf } from "./store-location";
 
@@ -23,7 +24,8 @@ function describedBy(program: string, options: SourceOptions): Described {
 /** It asks only the store, so it works when every master is gone. */
 export async function snapshots(file: string, options: SourceOptions): Promise<Outcome> {
   const described = isProgram(file) ? describedBy(file, options) : readDescribed(file, platforms, checkDeployed);
-  const location = await locationOf(file, described, options.stack);
+  const folder = isProgram(file) ? path.dirname(readProject(file).file) : undefined;
+  const location = await locationOf(file, described, { stack: options.stack, folder });
   const { title, snapshots: found } = await listSnapshots(location);
   const now = Date.now();
   const rows = found.map(({ name, takenAt, bytes }) => [

@@ -29,8 +29,14 @@ async function outputOf(title: string, running: PromiseWithChild<{ stdout: strin
   }
 }
 
+/** Whose config has the bucket's keys. By default, the selected stack of the working folder's project. */
+interface KeySource {
+  readonly stack?: string;
+  readonly folder?: string;
+}
+
 /** The variable, or else the file's text, or else the stack's config. */
-async function keyOf({ file }: Described, field: "accessKeyId" | "secretAccessKey", stack: string | undefined) {
+async function keyOf({ file }: Described, field: "accessKeyId" | "secretAccessKey", { stack, folder }: KeySource) {
   const variable = variables[field];
   const given = process.env[variable];
   if (given) return given;
@@ -40,8 +46,9 @@ async function keyOf({ file }: Described, field: "accessKeyId" | "secretAccessKe
   if (!isRecord(written)) return String(written);
   const key = String(written.key);
   const args = ["config", "get", "--non-interactive", ...(stack === undefined ? [] : [`--stack=${stack}`]), "--", key];
-  const fix = `Run this in the Pulumi project's folder, with --stack if none is selected. Or set ${variable}.`;
-  return outputOf(`pulumi config get ${key}`, promisify(execFile)("pulumi", args), fix);
+  const where = folder === undefined ? "Run this in the Pulumi project's folder, with" : "Add";
+  const fix = `${where} --stack if none is selected. Or set ${variable}.`;
+  return outputOf(`pulumi config get ${key}`, promisify(execFile)("pulumi", args, { cwd: folder }), fix);
 }
 
 async function tokenOf(command: string): Promise<string> {
@@ -51,11 +58,7 @@ async function tokenOf(command: string): Promise<string> {
   return outputOf(command, promisify(exec)(command), `Sign in, or set ${variables.token}.`);
 }
 
-export async function locationOf(
-  path: string,
-  described: Described,
-  stack: string | undefined,
-): Promise<StoreLocation> {
+export async function locationOf(path: string, described: Described, keys: KeySource): Promise<StoreLocation> {
   const { spec, file } = described;
   const refusal = (at: string[], message: string) => new InvalidFileError(path, [file.locate({ path: at, message })]);
   const store = snapshotStoreOf(spec);
@@ -68,7 +71,7 @@ export async function locationOf(
     throw refusal(["etcdSnapshots"], `There is no store, so snapshots stay on the masters. Add ${fields}.`);
   }
   const checked = async (field: "accessKeyId" | "secretAccessKey") => {
-    const value = await keyOf(described, field, stack);
+    const value = await keyOf(described, field, keys);
     const message = explainAccessKey(value);
     if (message !== undefined) throw refusal(["etcdSnapshots", "s3", field], message);
     return value;

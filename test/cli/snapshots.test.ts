@@ -10,6 +10,7 @@ import { newFolder, save } from "../description/file/files";
 import { azureCluster, vsphereCluster } from "../helpers/clusters";
 import { clusterId, database, type MemoryStore, name, startProxy, startStore } from "../snapshots/support";
 import { root } from "./command";
+import { project } from "./program-support";
 
 describe("hybrid-k8s snapshots", () => {
   let store: MemoryStore, bin: string;
@@ -62,6 +63,20 @@ describe("hybrid-k8s snapshots", () => {
     assert.deepEqual(JSON.parse(stdout), { snapshots: [expected] });
     assert.equal(callsOf("pulumi"), "config get --non-interactive --stack=prod -- storeKey\n");
     assert.match(store.requests[0].headers.authorization!, /Credential=file-id\//);
+  });
+
+  itWithScripts("asks the config of the project that it was given, and not of the working folder's", async () => {
+    program("pulumi", "[ -f cluster.json ] && echo from-project");
+    const secure = { secure: "v1:abc" };
+    const given = project({
+      "cluster.json": fs.readFileSync(fileWith(inConfig), "utf8"),
+      "Pulumi.dev.yaml": JSON.stringify({ config: { "demo:storeId": secure, "demo:storeKey": secure } }),
+      "index.js": `const { VSphereCluster, loadClusterFile } = require("pulumi-hybrid-k8s");
+        new VSphereCluster("one", loadClusterFile("cluster.json"));`,
+    });
+    const { status, stderr } = await cli([given]);
+    assert.equal(status, 0, stderr);
+    assert.match(store.requests[0].headers.authorization!, /Credential=from-project\//);
   });
 
   itWithScripts("says how else to give a key that it cannot get, and asks the store nothing", async () => {
