@@ -54,6 +54,11 @@ function machineTable({ pools }: Usage): string {
   );
 }
 
+function emptyPools({ pools }: ClusterSpec, usage: Usage): string {
+  const empty = Object.keys(pools).filter((name) => !usage.pools.some((pool) => pool.name === name));
+  return empty.length === 0 ? "" : `Pools without nodes, which the tables leave out: ${empty.sort().join(", ")}.`;
+}
+
 function totalTable({ totals, storage, quotas, computeClusters }: Usage): string {
   const hosts = computeClusters.length > 1 ? computeClusters : [];
   return table([
@@ -129,6 +134,7 @@ export const usageSections = (spec: ClusterSpec, usage: Usage): string[] => [
   totalTable(usage),
   costNotes(usage).join("\n"),
   machineTable(usage),
+  emptyPools(spec, usage),
   nameTable(usage),
   nameHint(usage).join("\n"),
   addressTable(usage.addresses),

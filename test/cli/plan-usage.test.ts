@@ -208,6 +208,11 @@ describe("what `plan` says that a cluster uses", () => {
     assert.match(gpu, /^demo on Azure: 7 nodes, 22 cores, at least 56 GiB of memory/);
   });
 
+  it("names the pools that have no nodes", () => {
+    assert.match(viewsOf(azureCluster({ pools: { win: { count: 0 } } })).text, /^Pools without nodes.*: win\.$/m);
+    assert.doesNotMatch(viewsOf(azureCluster()).text, /without nodes/);
+  });
+
   it("points to namePrefix only where a name was shortened", () => {
     const pools = {
       win2022: { os: "windows" },
