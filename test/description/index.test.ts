@@ -18,6 +18,7 @@ const refusals = {
   "a misspelt field": [win({ cuont: 2 }), /^pools\.win\.cuont: .*Did you mean count\?/],
   "an even number of masters": [{ controlPlane: { count: 4 } }, /^controlPlane\.count: .*1, 3 or 5/],
   "a fractional count": [win({ count: 1.5 }), /^pools\.win\.count: .*whole number/],
+  "a count from a variable that is not set": [win({ count: NaN }), /^pools\.win\.count: Found NaN here/],
   "a count that is an output": [win({ count: pulumi.output(2) }), /^pools\.win\.count: .*plain value/],
   "a pool without a system": [win({ os: null }), /^pools\.win\.os: .*linux or windows/],
   "a pool name with an underscore": [{ pools: { a_b: { os: "linux" } } }, /^pools\.a_b: .*lower-case letters/],

@@ -19,6 +19,8 @@ const kinds: Readonly<Record<string, string>> = {
 /** Names the kind of a value, never the value: a misplaced secret must not be repeated. */
 function kindOf(value: unknown): string {
   if (value === null) return "nothing";
+  // As from `Number(undefined)` in a program.
+  if (typeof value === "number" && !Number.isFinite(value)) return String(value);
   return kinds[Array.isArray(value) ? "array" : typeof value] ?? typeof value;
 }
 
