@@ -14,11 +14,19 @@ import { configzOf, healthyNode, silent } from "../diagnosis/healthy";
 import { newFolder, save } from "../description/file/files";
 import { azureCluster, patched, planOf } from "../helpers/clusters";
 import { root } from "./command";
+import { project } from "./program-support";
 
 const planned = planOf().nodes;
 const [master, secondMaster, , linux, , windows] = planned.map(({ name }) => name);
 const snapshot = randomBytes(300_000);
 const digest = createHash("sha256").update(snapshot).digest("hex");
+
+const programOf = (description) =>
+  project({
+    "index.js": `const { AzureCluster } = require("pulumi-hybrid-k8s");
+      new AzureCluster("other", ${JSON.stringify(azureCluster({ name: "other" }))});
+      new AzureCluster("ours", ${JSON.stringify(description)});`,
+  });
 
 async function issue(commonName, authority, options = {}) {
   const { privateKeyPem: key } = await createKey({ algorithm: "ECDSA", ecdsaCurve: "P256" });
@@ -166,6 +174,15 @@ describe("hybrid-k8s on a live cluster", function () {
       assert.deepEqual([status, findings, notes.map(({ path }) => path)], [0, [], ["azure.resourceGroupName"]]);
     });
 
+    it("compares the chosen cluster of a program", async () => {
+      const pools = { lin: { kubelet: { config: { maxPods: 50 } } } };
+      const folder = programOf(azureCluster({ csiProxy: { enabled: true }, pools }));
+      const { status, stdout, stderr } = await cli("doctor", folder, "--cluster", "ours");
+      assert.equal(status, 1, stderr);
+      assert.ok(stdout.includes(`nodes.${linux}.kubelet.maxPods\n`), stdout);
+      assert.match(stdout, /^7 nodes compared with AzureCluster ours: 2 findings\.$/m);
+    });
+
     it("tells the age of the newest snapshot in the store, or that there is no store", async () => {
       const takenAt = new Date(Date.now() - 200 * 60_000).toISOString();
       state.snapshots = { newest: "its-name", takenAt };
@@ -205,6 +222,13 @@ describe("hybrid-k8s on a live cluster", function () {
       const { status, stdout } = await cli("logs", windows, "--file", save(azureCluster()));
       assert.deepEqual([status, tasks()], [1, []]);
       assert.match(stdout, /not in the cluster[^]*DownloadFailed[^]*RunPowerShellScript.*setup\.log/);
+      assert.doesNotMatch(stdout, /Linux|vSphere/);
+    });
+
+    it("takes from a program where the log of a node that never joined is", async () => {
+      state.nodes = {};
+      const { stdout, stderr } = await cli("logs", windows, "--file", programOf(azureCluster()), "--cluster", "ours");
+      assert.match(stdout, /not in the cluster[^]*RunPowerShellScript.*setup\.log/, stderr);
       assert.doesNotMatch(stdout, /Linux|vSphere/);
     });
 

@@ -1,9 +1,11 @@
 // Previews that are slow or hard to get from the engine. test/engine/diff.test.ts has real ones.
 import assert from "node:assert/strict";
+import { review as reviewCommand } from "../../src/cli/review";
 import { reviewPreview } from "../../src/diff/preview";
 import { asText } from "../../src/diff/text";
 import { save } from "../description/file/files";
 import { planOf } from "../helpers/clusters";
+import { readFlowchart } from "./flowchart";
 import { actionsIn } from "./support";
 
 const { nodes } = planOf();
@@ -50,6 +52,21 @@ describe("the review of a preview", () => {
     assert.deepEqual(actionsIn(report), { "demo-win-1": "replace" });
     assert.deepEqual(report.capacity, []);
     assert.match(asText([report]), /built anew, though no setting changed[^]*--show-sames/);
+  });
+
+  it("draws the rollout in Markdown, before the verdict of --fail-on", async () => {
+    const steps = [member("replace", masters[1]), member("replace", windows[0]), member("delete", windows[1])];
+    const { text } = await reviewCommand(save(previewOf(steps)), { markdown: true, failOn: ["remove"] });
+    const blocks = (await import("marked")).lexer(text).filter(({ type }) => type !== "space");
+    assert.deepEqual(
+      blocks.map(({ lang, type }) => lang ?? type),
+      ["heading", "diff", "mermaid", "paragraph"],
+    );
+    assert.deepEqual((await readFlowchart(blocks[2].text)).groups, {
+      "1. Masters": [["controlPlane", "replace 1", "demo-master-1"]],
+      "2. Agents": [["win", "replace 1", "demo-win-0"]],
+      "3. Removals": [["win", "remove 1", "demo-win-1"]],
+    });
   });
 
   it("says that a cluster which the program drops loses etcd, and is not drained", () => {
