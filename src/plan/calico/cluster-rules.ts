@@ -1,11 +1,11 @@
 // The values that Calico's operator takes, and that do not fit the cluster that this package builds.
 import { holds, overlap, rangeOf } from "../../description/network";
 import type { Os } from "../../support/node-paths";
-import type { Values } from "../../support/values";
+import { isRecord, type Values } from "../../support/values";
 import { scalarsOf } from "../charts";
 import { type IpPool, ipv4RangeOf, POOLS, servesPods } from "./pools";
 import { type Facts, hasOtherCni, isOneOf, isOther, type Rule } from "./rule";
-import { AUTODETECTION, isKnownMap, methodsIn, valueIn, VXLAN_OVERHEAD_BYTES } from "./values";
+import { AUTODETECTION, methodsIn, valueIn, VXLAN_OVERHEAD_BYTES } from "./values";
 
 const NETWORK = "installation.calicoNetwork";
 const FELIX = "defaultFelixConfiguration";
@@ -84,7 +84,7 @@ export const clusterRules: readonly Rule<unknown>[] = [
   },
   {
     at: "tolerations",
-    when: (list) => Array.isArray(list) && list.every(isKnownMap) && !list.some(toleratesNotReady),
+    when: (list) => Array.isArray(list) && list.every(isRecord) && !list.some(toleratesNotReady),
     warn: "This replaces the operator's own list, and no node is Ready before it runs, so a new cluster would get no network. Add { operator: Exists, effect: NoSchedule }.",
   },
   {
@@ -174,7 +174,7 @@ export const clusterRules: readonly Rule<unknown>[] = [
     at: AUTODETECTION,
     when: (autodetection, { spec }) => {
       const [ofPlatform] = methodsIn(valueIn(spec.platform.addons.calicoValues, AUTODETECTION));
-      return ofPlatform !== undefined && isKnownMap(autodetection) && !autodetection[ofPlatform];
+      return ofPlatform !== undefined && isRecord(autodetection) && !autodetection[ofPlatform];
     },
     warn: "This takes the place of the package's way, which never picks an address that moves between masters. Remove it.",
   },
@@ -196,7 +196,7 @@ export const clusterRules: readonly Rule<unknown>[] = [
   {
     at: FELIX,
     when: (felix, { value }) =>
-      isKnownMap(felix) && !value(`${FELIX}.enabled`) && !("enabled" in felix) && Object.keys(felix).length > 0,
+      isRecord(felix) && !value(`${FELIX}.enabled`) && !("enabled" in felix) && Object.keys(felix).length > 0,
     warn: "The chart ignores these settings unless they are turned on. Add enabled: true.",
   },
   {

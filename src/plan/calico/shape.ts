@@ -4,7 +4,7 @@ import type { Path, Report } from "../../support/problems";
 import { either, nearest } from "../../support/text";
 import { isRecord, type Values } from "../../support/values";
 import table from "./installation.json";
-import { isKnownMap, valuePath } from "./values";
+import { valuePath } from "./values";
 
 interface Field {
   readonly type?: string;
@@ -85,7 +85,7 @@ function checkFields(prefix: string, given: Values, path: Path, report: Report):
 
 /** An unknown name only warns: the API server drops it, and another release may know it. */
 export function checkCalicoShape(values: Values, report: Report): void {
-  if (!isKnownMap(values)) return;
+  if (!isRecord(values)) return;
   const known = chartValues.split(/\s+/);
   for (const key of Object.keys(values).filter((name) => !known.includes(name))) {
     report.warn(
@@ -94,7 +94,7 @@ export function checkCalicoShape(values: Values, report: Report): void {
     );
   }
   const { installation } = values;
-  if (isKnownMap(installation)) checkFields("", installation, valuePath("installation"), report);
+  if (isRecord(installation)) checkFields("", installation, valuePath("installation"), report);
   else if (!isDeferred(installation)) {
     report.error(valuePath("installation"), "Calico needs its Installation. Give a map of its fields, or remove this.");
   }

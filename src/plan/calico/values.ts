@@ -22,9 +22,6 @@ export const valuePath = (name: string, ...rest: Path): Path => [
   ...rest,
 ];
 
-/** True for a real map. The placeholder of a Pulumi output is a plain object too, and must not count. */
-export const isKnownMap = (value: unknown): value is Values => isRecord(value) && !isDeferred(value);
-
 /** A value by its dotted name. Null removes a value, and all that is within an unknown one is unknown. */
 export const valueIn = (values: unknown, name: string): unknown =>
   name

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { output } from "@pulumi/pulumi";
 import { unresolved } from "../../../src/description/file";
 import { requireVxlan } from "../../../src/plan/calico";
 import { calicoValuesOf } from "../../../src/plan/calico/values";
@@ -207,7 +208,6 @@ describe("Calico's values", () => {
 
   it("are not judged where only Pulumi knows them", () => {
     for (const description of [
-      withValues(unresolved),
       withValues({ installation: unresolved, defaultFelixConfiguration: unresolved }),
       installing({ cni: unresolved, serviceCIDRs: [unresolved], windowsNodes: unresolved }),
       installing({ calicoNetwork: unresolved, controlPlaneNodeSelector: unresolved }),
@@ -216,6 +216,10 @@ describe("Calico's values", () => {
       withValues({ apiServer: unresolved, kubernetesServiceEndpoint: unresolved }),
     ])
       assertQuiet(description);
+  });
+
+  it("must be a plain map at the top, in an export as in a program", () => {
+    for (const values of [unresolved, output({})]) assertRefused(withValues(values), /^addons\.calico\.values: /);
   });
 
   it("are judged without a crash, whatever their shape", () => {
