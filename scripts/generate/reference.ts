@@ -19,16 +19,17 @@ function numberType({ check }: Value): string {
   return [integer ? "integer" : "number", ...range].filter(Boolean).join(" ");
 }
 
-function typeOf(value: Value): string {
+/** `inner` names the type of a list's or a map's elements. */
+function typeOf(value: Value, inner: (element: Value) => string = typeOf): string {
   switch (value.kind) {
     case "number":
       return numberType(value);
     case "enum":
       return value.choices.map((choice) => `\`${choice}\``).join(", ");
     case "array":
-      return `list of ${typeOf(value.element)}`;
+      return `list of ${inner(value.element)}`;
     case "record":
-      return value.element.kind === "any" ? "map" : `map of ${typeOf(value.element)}`;
+      return value.element.kind === "any" ? "map" : `map of ${inner(value.element)}`;
     case "object":
       return link(value.name);
     case "provider":
@@ -36,6 +37,11 @@ function typeOf(value: Value): string {
     default:
       return value.kind;
   }
+}
+
+function argumentTypeOf(value: Value): string {
+  const isInput = !value.definition.plain && value.kind !== "any";
+  return isInput ? `\`Input\` of ${typeOf(value)}` : typeOf(value, argumentTypeOf);
 }
 
 function defaultOf(field: Field): string {
@@ -56,12 +62,9 @@ function table(kind: Kind, rows: string[]): string[] {
 }
 
 const argumentRows = (fields: Field[]): string[] =>
-  [...fields.filter(({ required }) => required), ...fields.filter(({ required }) => !required)].map((field) => {
-    const { value } = field;
-    const isInput = !value.definition.plain && value.kind !== "any";
-    const type = isInput ? `\`Input\` of ${typeOf(value)}` : typeOf(value);
-    return line([`\`${field.name}\``, type, defaultOf(field), field.description]);
-  });
+  [...fields.filter(({ required }) => required), ...fields.filter(({ required }) => !required)].map((field) =>
+    line([`\`${field.name}\``, argumentTypeOf(field.value), defaultOf(field), field.description]),
+  );
 
 const outputRows = (fields: Field[]): string[] =>
   fields.map(({ name, value, required, description }) =>

@@ -24,6 +24,7 @@ export function addInit(command: Command, run: Run): void {
   const given = new Map<string, string[]>();
   const names = platforms.map(({ name }) => name);
   command
+    .showHelpAfterError("Run `hybrid-k8s init --help` for usage.")
     .argument("<dir>", "the project's folder", notEmpty)
     .addOption(new Option("--platform <name>", "where the cluster runs").choices(names))
     .addOption(new Option("--language <name>", "of the Pulumi program").choices(languages).default(languages[0]))

@@ -22,6 +22,8 @@ export function durationOf(seconds: number): string {
 }
 
 export class Progress {
+  #isFinished = false;
+
   constructor(
     private readonly clock: Clock,
     private readonly show: ShowStatus,
@@ -40,6 +42,12 @@ export class Progress {
     const { node, row } = this.scope;
     const line = forDisplay(`${node === undefined ? "" : `${node}: `}${text}`.replace(/\s+/g, " ").trim());
     this.show(line.length > MAX_LENGTH ? `${line.slice(0, MAX_LENGTH - 3)}...` : line, row);
+  }
+
+  /** Says how the work ended. Only the first call is shown, so a general "Done." never replaces a more exact line. */
+  finish(text: string): void {
+    if (!this.#isFinished) this.step(text);
+    this.#isFinished = true;
   }
 
   /** Says that a wait goes on. Returns false, and shows nothing, if the last minute has had too many reminders. */

@@ -64,6 +64,6 @@ export async function unlessEvicted(
     const known = stored?.machine === machineId ? stored : record;
     await writeRecord(api, node.name, { ...known, untracked: record.untracked, preemptible: true });
     await setAside(api, node.name);
-    api.progress.step("Skipped, because its VM was evicted. It takes no pods until a later run has updated it.");
+    api.progress.finish("Skipped, because its VM was evicted. It takes no pods until a later run has updated it.");
   }
 }

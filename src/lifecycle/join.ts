@@ -149,5 +149,5 @@ export async function join(context: Context, candidate: Candidate): Promise<void
   if (found?.machine !== member.machineId || found.departure) await joinAwake(member, live, found);
   // The machine may have joined in an earlier run, and fallen asleep since.
   else await whileClaimed(member, found, async () => joinAwake(member, await findNode(member), found));
-  member.api.progress.step("Done.");
+  member.api.progress.finish("Done.");
 }

@@ -122,5 +122,5 @@ export async function removeMember(context: Context, stored: StoredMember): Prom
   await forgetMachine(member, replacing?.has(name) === true);
   // A node that is being replaced stays out of service until its successor is Ready.
   if (!replacing?.has(name)) await releaseLeases(member.api, name);
-  member.api.progress.step("Done. It has left the cluster.");
+  member.api.progress.finish("Done. It has left the cluster.");
 }

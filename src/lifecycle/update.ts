@@ -109,5 +109,5 @@ export async function updateMember(context: Context, stored: StoredMember, wante
   if (!isCurrent) refuseWhileFounding(context.memory, wanted.access, name);
   if (isCurrent && mayStayAsleep(member, record)) await relabel(member, record).then(() => giveBack(member));
   else await whileClaimed(member, record, () => (isCurrent ? relabel(member, record) : change(member, record, stored)));
-  member.api.progress.step("Done.");
+  member.api.progress.finish("Done.");
 }

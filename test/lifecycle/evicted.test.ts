@@ -55,6 +55,7 @@ describe("an evicted node", () => {
       await up(withPods(50));
       assert.deepEqual([maxPodsOf(second), cluster.outOfService], [50, []]);
       assert.ok(cluster.clock.elapsedSeconds() < 30);
+      assert.match(cluster.statuses.findLast(({ line }) => line.startsWith(first)).line, /Skipped.*evicted/);
       assert.match(cluster.logged.join(), /demo-lin-0 is out of service.*changes that it missed. Start its VM and run/);
 
       await restart(cluster, first);

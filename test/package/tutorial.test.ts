@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import fs from "node:fs";
 import path from "node:path";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { openTerminal } from "../../rig/terminal";
