@@ -37,8 +37,12 @@ const filesIn = (folder) =>
       .map((file) => [file, fs.readFileSync(path.join(folder, file), "utf8")]),
   );
 
+/** The checkout is built already. A second build would disturb the tutorial's test, which may be packing it too. */
 function tarballIn(folder) {
-  const name = run(root, "npm", "pack", "--silent", "--pack-destination", folder).trim().split("\n").at(-1)!;
+  const name = run(root, "npm", "pack", "--silent", "--ignore-scripts", "--pack-destination", folder)
+    .trim()
+    .split("\n")
+    .at(-1)!;
   return path.join(folder, name);
 }
 
