@@ -26,7 +26,9 @@ function pulumiScript(stack: Stack, cli: string): string {
   const exports = Object.entries(environment)
     .filter(([name]) => !usersOwn.includes(name))
     .map(([name, value = ""]) => `export ${name}=${quoted(value)}`);
-  return [...exports, pluginsForProject, `exec ${quoted(cli)} "$@"`].join("\n");
+  // `--local` goes by the account's home and not by HOME, and so would use the real user's own stacks.
+  const ownState = `[ "$*" != "login --local" ] || set -- login "file://$HOME"`;
+  return [...exports, ownState, pluginsForProject, `exec ${quoted(cli)} "$@"`].join("\n");
 }
 
 /** npm keeps its registry and its cache, though the home is another. */

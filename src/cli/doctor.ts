@@ -27,7 +27,9 @@ export async function doctor(file: string, options: LiveOptions & SourceOptions)
   const facts = [
     ...(asleep.length > 0 ? [`Asleep: ${asleep.join(", ")}.`] : []),
     ...(newest ? [`The newest snapshot in the store is ${ageOf(newest.takenAt, live.now)} old: ${newest.name}.`] : []),
-    ...(hasStore ? [] : ["There is no store for snapshots, so they would be lost with the masters."]),
+    ...(hasStore
+      ? []
+      : ["There is no store for snapshots of etcd, so they would be lost with the masters. See docs/snapshots.md."]),
   ];
   return {
     json: { findings, ...(asleep.length > 0 ? { asleep } : {}), newestSnapshot: newest, ...notes.json },

@@ -61,6 +61,7 @@ function remindersFor(folder: string, draft: Draft, warnings: number): string[] 
   return [
     ...(warnings > 0 ? [`cluster.yaml has ${counted(warnings, "warning")}. Read each before \`pulumi up\`.`] : []),
     ...draft.platform.starter.reminders,
+    "Pulumi needs a place for its state. If you have none yet, `pulumi login --local` keeps it on this computer.",
     "Commit the project with its package-lock.json, and each pull request gets a report of what it does to the nodes.",
     ...(repository
       ? [

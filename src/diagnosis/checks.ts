@@ -20,7 +20,7 @@ function describedNodes(spec: ClusterSpec, planned: readonly NodePlan[], cluster
   return planned.flatMap((plan) => {
     const node = live.get(plan.name);
     const adds = plan.role === "agent" && spec.pools[plan.pool]?.replacement === Replacement.AddFirst;
-    const missing = `It is described, but not in the cluster${adds ? `, nor is ${otherNameOf(plan.name)}` : ""}. Run \`pulumi refresh\` and \`pulumi up\`. If its VM runs and does not join, see \`hybrid-k8s logs ${plan.name}\`, or ${replaceAdvice(plan)}`;
+    const missing = `It is described, but not in the cluster${adds ? `, nor is ${otherNameOf(plan.name)}` : ""}. Run \`pulumi up\`, after \`pulumi refresh\` if its VM was deleted. If its VM runs and does not join, see \`hybrid-k8s logs ${plan.name}\`, or ${replaceAdvice(plan)}`;
     const problems =
       standbyOf(spec, plan, cluster) ??
       (node

@@ -30,6 +30,13 @@ describe("the tutorial's workload", () => {
       assert.deepEqual(await api.accept(objects), ["persistentvolumeclaim", "deployment", "service"]);
     });
 
+    it("is waited for without an error when its volume has gone already", async () => {
+      const [words] = tutorialSteps().flatMap(
+        ({ code }) => /^kubectl (wait persistentvolumes .*)/m.exec(code)?.[1] ?? [],
+      );
+      await assert.doesNotReject(api.kubectl(words.split(" ")));
+    });
+
     it("has a pod that selects Windows nodes and tolerates their taint", async () => {
       const object = JSON.stringify({ apiVersion: "v1", kind: "Pod", metadata: { name: "p" }, spec: pod.spec });
       const create = () => api.kubectl(["create", "--dry-run=server", "--output=json", "--filename=-"], object);

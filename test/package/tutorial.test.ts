@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
 import path from "node:path";
 import { SimulatedCluster } from "../../rig/cluster/simulated-cluster";
 import { openTerminal } from "../../rig/terminal";
@@ -60,6 +61,10 @@ describe("the tutorial, from the tarball", function () {
       nodes,
     );
     assert.deepEqual(nodesThatDid("create-vm"), nodes);
+  });
+
+  it("keeps its stack out of the real user's home", () => {
+    assert.ok(fs.existsSync(path.join(terminal.env.HOME, ".pulumi/meta.yaml")));
   });
 
   it("leaves no VM", () => assert.deepEqual(nodesThatDid("delete-vm"), nodes));
