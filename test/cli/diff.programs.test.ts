@@ -10,9 +10,9 @@ import { cli, root } from "./command";
 describe("hybrid-k8s diff", () => {
   const base = save(azureCluster());
 
-  it("prints the report that the README shows", () => {
-    const readme = fs.readFileSync(path.join(root, "README.md"), "utf8");
-    const [, shown] = /^\$ npx hybrid-k8s diff examples\/azure\.yaml cluster\.yaml\n([^]*?)^```/m.exec(readme);
+  it("prints the report that the manual shows", () => {
+    const page = fs.readFileSync(path.join(root, "docs/diff.md"), "utf8");
+    const [shown] = /^Changes to demo[^]*?(?=^```)/m.exec(page);
     const example = path.join(root, "examples/azure.yaml");
     const pools = { lin: { vmSize: "Standard_D8s_v5" }, win: { kubelet: { config: { maxPods: 50 } } } };
     const edited = patched(parse(fs.readFileSync(example, "utf8")), { pools, coreDns: { replicas: 3 } });
