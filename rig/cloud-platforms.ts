@@ -30,7 +30,7 @@ export interface Platform {
 }
 
 /** An Ed25519 key in OpenSSH's format, of which nobody has the private half. */
-function unusableSshKey(): string {
+export function unusableSshKey(): string {
   const fields = [Buffer.from("ssh-ed25519"), randomBytes(32)];
   const wire = Buffer.concat(fields.flatMap((field) => [Buffer.from([0, 0, 0, field.length]), field]));
   return `ssh-ed25519 ${wire.toString("base64")}`;

@@ -5,6 +5,7 @@ import path from "node:path";
 import { type Platform, platforms } from "./cloud-platforms";
 import { CloudStack } from "./cloud-stack";
 import { runTrial } from "./cloud-trial";
+import { quoted } from "./engine/plugins";
 import { cacheFolder, onPath } from "./tool-cache";
 
 function interruption(): AbortSignal {
@@ -19,7 +20,6 @@ function interruption(): AbortSignal {
 }
 
 function howToDestroy({ folder, access }: CloudStack): string {
-  const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
   const variables = Object.entries(access).map(([name, value]) => `${name}=${quoted(value)}`);
   return `  env -u PULUMI_CONFIG_PASSPHRASE ${variables.join(" ")} pulumi destroy --stack test --cwd ${quoted(folder)}`;
 }

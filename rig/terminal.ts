@@ -1,9 +1,9 @@
 // A new user's shell: a home with an SSH key and the packed package, npm, kubectl, and a `pulumi` whose Azure is the stand-in.
 import { execFileSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import type { Machines } from "./azure/machines";
+import { unusableSshKey } from "./cloud-platforms";
 import { createClouds, createStack } from "./deployment";
 import { quoted } from "./engine/plugins";
 import { checkout, type Stack } from "./engine/stack";
@@ -39,11 +39,6 @@ function npmSettings(): NodeJS.ProcessEnv {
   return { ...Object.fromEntries([...inherited, ...settings]), npm_config_prefer_offline: "true" };
 }
 
-function sshPublicKey(): string {
-  const blob = Buffer.concat([Buffer.from("\0\0\0\vssh-ed25519\0\0\0\x20"), randomBytes(32)]);
-  return `ssh-ed25519 ${blob.toString("base64")} you@example.test\n`;
-}
-
 /** `folder` holds the tarball. The checkout must have been built. */
 export async function openTerminal(machines: Machines) {
   const [cli, kubectl] = [await findTool("pulumi"), await findTool("kubectl")];
@@ -52,7 +47,7 @@ export async function openTerminal(machines: Machines) {
   const [home, bin] = [path.join(stack.folder, "user"), path.join(stack.folder, "bin")];
   const folder = path.join(home, "tutorial");
   for (const name of [folder, path.join(home, ".ssh"), bin]) fs.mkdirSync(name, { recursive: true });
-  fs.writeFileSync(path.join(home, ".ssh/id_ed25519.pub"), sshPublicKey());
+  fs.writeFileSync(path.join(home, ".ssh/id_ed25519.pub"), `${unusableSshKey()} you@example.test\n`);
   execFileSync("npm", ["pack", "--silent", "--ignore-scripts", "--pack-destination", folder], { cwd: checkout });
   fs.writeFileSync(path.join(bin, "az"), "#!/bin/sh\necho 'This Azure is simulated, and needs no sign-in.'\n", {
     mode: 0o755,

@@ -1,3 +1,5 @@
+import { sum } from "../support/sum";
+
 /** Such as `demo-win-0..249, demo-win-251`, or `demo-win-0..5.standby` for the nodes' resources. Beyond `most` ranges, names are only counted. */
 export function nameRanges(names: readonly string[], most: number): string {
   const runs: { first: string; prefix: string; suffix: string; last: number; size: number }[] = [];
@@ -11,6 +13,6 @@ export function nameRanges(names: readonly string[], most: number): string {
   const shown = runs
     .slice(0, most)
     .map(({ first, suffix, last, size }) => (size > 1 ? `${first}..${last}` : first) + suffix);
-  const rest = runs.slice(most).reduce((sum, { size }) => sum + size, 0);
+  const rest = sum(runs.slice(most).map(({ size }) => size));
   return shown.join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }

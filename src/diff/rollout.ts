@@ -5,6 +5,7 @@ import { groupBy } from "../support/group-by";
 import { mapValues } from "../support/values";
 import type { Verdict } from "./nodes";
 import type { Batch, Capacity, ClusterReport, Limits, NodeChange, NodeIdentity, Quorum, Scaling, Stage } from "./types";
+import { sum } from "../support/sum";
 
 const isMaster = ({ role }: NodeIdentity): boolean => role === "controlPlane";
 const existed = ({ action }: Verdict): boolean => action !== "add";
@@ -62,10 +63,7 @@ function stagesOf(nodes: readonly Verdict[], limits: Limits, withAddons: boolean
     ({ length }, pool) => (teardown ? length : Math.min(length, limits.pools[pool] ?? 1, limits.cluster)),
   );
   const most = (batches: readonly Batch[], limit = limits.cluster) =>
-    Math.min(
-      batches.reduce((sum, { atOnce }) => sum + atOnce, 0),
-      limit,
-    );
+    Math.min(sum(batches.map(({ atOnce }) => atOnce)), limit);
   const stages: Stage[] = [
     { stage: "masters", batches: batchesOf(masters, () => 1), mostOut: masters.some(existed) ? 1 : 0 },
     { stage: "successors", batches: succeeded, mostOut: 0 },

@@ -1,6 +1,7 @@
 // A report in one line, and what `--fail-on` finds in it. Neither holds any of the user's text.
 import { renewalWords } from "./recovery";
 import { actions, type ClusterReport, type GatedAction, type ResourceChange, resourceActions } from "./types";
+import { sum } from "../support/sum";
 
 /** A routine replacement counts as the update that it stands for. */
 export const weightOf = ({ action, routine, removes }: ResourceChange): ResourceChange["action"] =>
@@ -8,12 +9,12 @@ export const weightOf = ({ action, routine, removes }: ResourceChange): Resource
 
 /** An add-on's objects share its name, and count as one. */
 function tally(reports: readonly ClusterReport[], action: GatedAction) {
-  const sum = (count: (report: ClusterReport) => number) => reports.reduce((total, it) => total + count(it), 0);
+  const total = (count: (report: ClusterReport) => number) => sum(reports.map(count));
   const those = (changes: readonly ResourceChange[] = []) => changes.filter((change) => weightOf(change) === action);
   return {
-    node: sum(({ nodes }) => nodes.filter((node) => node.action === action).length),
-    "add-on": sum(({ addons }) => new Set(those(addons).map(({ name }) => name)).size),
-    "other resource": sum(({ otherResources }) => those(otherResources).length),
+    node: total(({ nodes }) => nodes.filter((node) => node.action === action).length),
+    "add-on": total(({ addons }) => new Set(those(addons).map(({ name }) => name)).size),
+    "other resource": total(({ otherResources }) => those(otherResources).length),
   };
 }
 

@@ -5,6 +5,7 @@ import { ProgramSettings } from "../control-plane/settings";
 import type { ClusterSpec, PoolSpec } from "../schema";
 import { checkAutoscalerFlags } from "./autoscaler";
 import { hasStandby, mayHaveSleepers, nodeCountOf, sleepersOf, usesStandby } from "./standby";
+import { sum } from "../../support/sum";
 
 function checkRange(pool: PoolSpec, path: Path, report: Report): void {
   const { autoscale, count } = pool;
@@ -45,7 +46,7 @@ const [LONGEST_QUEUE, VISIT_SECONDS] = [50, 1200];
 const COMFORTABLE_HOURS = 720;
 
 function checkCertificates(spec: ClusterSpec, path: Path, report: Report): void {
-  const sleepers = Object.values(spec.pools).reduce((sum, pool) => sum + sleepersOf(pool), 0);
+  const sleepers = sum(Object.values(spec.pools).map(sleepersOf));
   const queue = Math.min(Math.max(sleepers, 1), LONGEST_QUEUE);
   const least = Math.ceil((WAKINGS_PER_LIFE * queue * VISIT_SECONDS) / HOUR);
   const hours = certificateSecondsOf(spec) / HOUR;

@@ -6,6 +6,7 @@ import { same } from "./arm";
 import { featureOf } from "./features";
 import { type Catalogue, skuNamed } from "./sizes";
 import type { Creation, Place } from "./types";
+import { sum } from "../../../support/sum";
 
 interface Usage {
   readonly name: { readonly value: string; readonly localizedValue?: string };
@@ -37,7 +38,7 @@ function drawOf(quota: string, machine: Creation, catalogue: Catalogue): Draw {
   return { machine, takes, adds: takes - frees };
 }
 
-const total = (draws: readonly Draw[]) => draws.reduce((sum, { adds }) => sum + adds, 0);
+const total = (draws: readonly Draw[]) => sum(draws.map(({ adds }) => adds));
 
 /**
  * The cores needed beyond those in use. New machines and successors are built first, then masters are replaced, and
