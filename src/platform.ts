@@ -172,7 +172,7 @@ export interface PlatformDiagnosis<Spec> {
   /** The label that its cloud controller gives the nodes of a zone, if any. */
   zoneLabel?(spec: Spec, zone: string): string | undefined;
   /** Tells the user how to run a command on a machine whose kubelet does not answer. */
-  howToRun(node: Pick<NodePlan, "name" | "os">, command: string): string;
+  howToRun(node: Pick<NodePlan, "name" | "os"> & { readonly providerId?: string }, command: string): string;
 }
 
 export interface PlatformAddons {

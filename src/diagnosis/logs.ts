@@ -21,9 +21,16 @@ const systems = {
   windows: { title: "Windows", read: `Get-Content ${nodePaths.windows.setupLog} -Tail 50` },
 } as const;
 
-function whereToLook(name: string, os: Os, platforms: readonly Platform[]): string {
+/** Without a plan or a provider id to tell, the node may be on any platform. */
+function possiblePlatforms(platforms: readonly Platform[], planned?: NodePlan, providerId?: string) {
+  if (planned) return [platformOfNode(platforms, planned)];
+  const named = platforms.find(({ name }) => providerId?.startsWith(`${name}://`));
+  return named ? [named] : platforms;
+}
+
+function whereToLook(name: string, os: Os, platforms: readonly Platform[], providerId?: string): string {
   const { title, read } = systems[os];
-  const ways = platforms.map(({ diagnosis }) => `  ${diagnosis.howToRun({ name, os }, read)}`);
+  const ways = platforms.map(({ diagnosis }) => `  ${diagnosis.howToRun({ name, os, providerId }, read)}`);
   return [`A ${title} node's setup log is ${nodePaths[os].setupLog}.`, ...ways].join("\n");
 }
 
@@ -38,8 +45,9 @@ export async function gatherLogs(
   const without = async (reason: string): Promise<NodeLogs> => {
     const known = node ? osOf(node) : planned?.os;
     const candidates: readonly Os[] = known ? [known] : ["linux", "windows"];
-    const possible = planned ? [platformOfNode(platforms, planned)] : platforms;
-    const advice = candidates.map((os) => whereToLook(name, os, possible)).join("\n");
+    const providerId = node?.spec?.providerID;
+    const possible = possiblePlatforms(platforms, planned, providerId);
+    const advice = candidates.map((os) => whereToLook(name, os, possible, providerId)).join("\n");
     return { reason, setupReport: (await readReports(api, name)).at(-1), advice };
   };
   if (node === undefined) {

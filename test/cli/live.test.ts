@@ -236,7 +236,7 @@ describe("hybrid-k8s on a live cluster", function () {
       state.nodes = patched(state.nodes, { [linux]: silent });
       const { status, stdout } = await cli("logs", linux, "--json");
       assert.deepEqual([status, tasks()], [1, []]);
-      assert.match(JSON.parse(stdout).advice, /\/var\/log\/hybrid-k8s-setup\.log/);
+      assert.match(JSON.parse(stdout).advice, /On Azure: az .* -g 'demo' .*\/var\/log\/hybrid-k8s-setup\.log'$/);
     });
   });
 
