@@ -36,6 +36,7 @@ const condaPackages: Record<string, { name: string; version?: string }> = {
   csc: { name: "mono", version: "6.12.0.199" },
   shellcheck: { name: "shellcheck", version: "0.11.0" },
   actionlint: { name: "actionlint", version: "1.7.12" },
+  jq: { name: "jq", version: "1.8.2" },
   rclone: { name: "rclone", version: RCLONE_VERSION },
   weed: { name: "seaweedfs", version: "4.18" },
 };
