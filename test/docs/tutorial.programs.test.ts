@@ -15,7 +15,8 @@ import { tutorialSteps } from "./tutorial";
 
 const [manifest] = tutorialSteps().flatMap(({ code }) => /> hello\.yaml <<'(\w+)'\n([^]*)\n\1$/m.exec(code)?.[2] ?? []);
 const objects = parseAllDocuments(manifest).map((document) => document.toJS());
-const pod = objects.find(({ kind }) => kind === "Deployment").spec.template;
+const deployment = objects.find(({ kind }) => kind === "Deployment");
+const pod = deployment.spec.template;
 
 describe("the tutorial's workload", () => {
   describe("on the real API server, with the package's add-ons", () => {
@@ -28,6 +29,18 @@ describe("the tutorial's workload", () => {
 
     it("is accepted with no warning", async () => {
       assert.deepEqual(await api.accept(objects), ["persistentvolumeclaim", "deployment", "service"]);
+    });
+
+    it("has a progress deadline that does not cut short a wait for its rollout", async () => {
+      const create = [
+        "create",
+        "--dry-run=server",
+        "--output=jsonpath={.spec.progressDeadlineSeconds}",
+        "--filename=-",
+      ];
+      const deadline = Number(await api.kubectl(create, JSON.stringify(deployment)));
+      const minutes = tutorialSteps().flatMap(({ code }) => /rollout status .*--timeout=(\d+)m/.exec(code)?.[1] ?? []);
+      assert.equal(deadline, Math.max(...minutes) * 60);
     });
 
     it("is waited for without an error when its volume has gone already", async () => {
