@@ -9,12 +9,12 @@ import { compact, nonEmpty, type Apimodel } from "./draft";
 export function importName({ master }: Apimodel): string | undefined {
   const prefix = master.at("dnsPrefix");
   const name = prefix.text()?.toLowerCase();
-  prefix.note(
-    name === undefined ? "decide" : "change",
-    name === undefined
-      ? "This is blank. Fill in name: up to 32 lower-case letters, digits and hyphens."
-      : `This becomes the cluster's name, ${quoted(name)}. The API gets an address, and no DNS name.`,
-  );
+  if (name === undefined) {
+    prefix.note("decide", "This is blank. Fill in name: up to 32 lower-case letters, digits and hyphens.", ["name"]);
+  } else {
+    prefix.note("harmless", `This becomes the cluster's name, ${quoted(name)}.`, ["name"]);
+    prefix.note("change", "The API gets an address, and no DNS name.");
+  }
   return name;
 }
 
@@ -38,7 +38,9 @@ export function importVersion({ orchestrator }: Apimodel): string | undefined {
       : `Kubernetes ${quoted(version)} is ${supported ? "not a whole release" : "not supported"}.`;
   const range = `${String(supportedMinors[0])} to ${String(supportedMinors.at(-1))}`;
   const field = exactText === undefined && releaseText !== undefined ? release : exact;
-  field.note("decide", `${cause} Fill in kubernetesVersion with a release from ${range}, such as 1.34.3.`);
+  field.note("decide", `${cause} Fill in kubernetesVersion with a release from ${range}, such as 1.34.3.`, [
+    "kubernetesVersion",
+  ]);
   return undefined;
 }
 
@@ -51,15 +53,21 @@ function cloudOf(location = ""): AzureCloud | undefined {
 export function importAzure({ root, kubernetes, master }: Apimodel): JsonObject {
   const location = root.at("location").text();
   if (location === undefined)
-    root.at("location").note("decide", "This is blank. Fill in azure.location, such as westeurope.");
+    root
+      .at("location")
+      .note("decide", "This is blank. Fill in azure.location, such as westeurope.", ["azure", "location"]);
 
   const subnet = master.at("vnetSubnetId");
   const subnetId = subnet.text();
   if (subnetId !== undefined) {
     subnet.note(
       "decide",
-      "This becomes azure.subnetId. Check that each subnet has room beside the old cluster and its own way out " +
-        "to the internet. Set network.nodeCidr to a range that holds the subnets, and azure.outboundAddress.",
+      "This becomes azure.subnetId. Check that each subnet has room beside the old cluster and its own way out to the internet.",
+    );
+    subnet.note(
+      "decide",
+      "Set network.nodeCidr to a range that holds the subnets and, for a public API, azure.outboundAddress.",
+      ["network", "nodeCidr"],
     );
   }
   return compact({
@@ -81,17 +89,23 @@ function importUsername({ linux, windows }: Apimodel): string | undefined {
   return username;
 }
 
+const SSH_KEYS = ["admin", "sshPublicKeys"];
+
 function importSshKeys({ linux }: Apimodel): string[] | undefined {
   const list = linux.at("ssh", "publicKeys");
   const keys = list.items().flatMap((item) => {
     const field = item.at("keyData");
     const key = field.text()?.trim();
     if (!key || !/PRIVATE KEY|Private-Lines:/.test(key)) return key ? [key] : [];
-    field.note("decide", "This is a private key, and is left out. Give the public one in admin.sshPublicKeys.");
+    field.note(
+      "decide",
+      "This is a private key, and is left out. Give the public one in admin.sshPublicKeys.",
+      SSH_KEYS,
+    );
     return [];
   });
   if (keys.length === 0)
-    list.note("decide", "There is no key. Fill in admin.sshPublicKeys with the one line of a .pub file.");
+    list.note("decide", "There is no key. Fill in admin.sshPublicKeys with the one line of a .pub file.", SSH_KEYS);
   return nonEmpty(keys);
 }
 

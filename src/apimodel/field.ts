@@ -68,7 +68,7 @@ export class Field {
 
   number(): number | undefined {
     const isNumber = (value: Json): boolean =>
-      typeof value === "number" || (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value));
+      typeof value === "number" || (typeof value === "string" && /^-?\d+(\.\d+)?(e[-+]?\d{1,2})?$/i.test(value));
     return this.#take("a number", (value) => (isNumber(value) ? Number(value) : undefined));
   }
 
@@ -82,14 +82,14 @@ export class Field {
   }
 
   /** Says what became of this field and of everything in it. */
-  note(rank: Rank, message: string): void {
+  note(rank: Rank, message: string, until?: Note["until"]): void {
     this.#settled = true;
-    this.noteBeside(rank, message);
+    this.noteBeside(rank, message, until);
   }
 
   /** Adds a remark. Whatever in the field is still unread gets its own note later. */
-  noteBeside(rank: Rank, message: string): void {
-    this.findings.notes.push({ path: this.path, message, rank });
+  noteBeside(rank: Rank, message: string, until?: Note["until"]): void {
+    this.findings.notes.push({ path: this.path, message, rank, until });
   }
 
   refuse(message: string): void {

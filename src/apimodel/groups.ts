@@ -85,6 +85,7 @@ export function importGroups(
     model.master.noteBeside(
       "decide",
       "There is no Linux pool, and the masters are tainted. To run Linux workloads on them, set controlPlane.taints: [].",
+      ["pools"],
     );
   }
   if (model.pools.length > 0) {

@@ -1,4 +1,4 @@
-import type { Problem } from "../support/problems";
+import type { Path, Problem } from "../support/problems";
 
 /**
  * How much a note matters, most first.
@@ -12,6 +12,10 @@ export type Rank = (typeof ranks)[number];
 
 export interface Note extends Problem {
   readonly rank: Rank;
+  /** A field of the result. The note holds only while that field stays as it was imported. */
+  readonly until?: Path;
+  /** It only repeats an error or a warning of `validate`. */
+  readonly isFromChecks?: true;
 }
 
 export const byRank = (a: Note, b: Note): number => ranks.indexOf(a.rank) - ranks.indexOf(b.rank);

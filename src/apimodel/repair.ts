@@ -142,8 +142,8 @@ export function repair(described: JsonObject, model: Apimodel): { cluster: JsonO
   let cluster = described;
   let poolNames = model.pools.map((pool) => pool.at("name").text() ?? "");
   const notes: Note[] = [];
-  const note = (rank: Rank, path: Path, message: string) =>
-    notes.push({ path: originOf(path, model, poolNames), message, rank });
+  const note = (rank: Rank, path: Path, message: string, isFromChecks?: true) =>
+    notes.push({ path: originOf(path, model, poolNames), message, rank, isFromChecks });
 
   function mend(error: Problem): boolean {
     const [old, name] = renamedPool(cluster, error) ?? [];
@@ -165,8 +165,10 @@ export function repair(described: JsonObject, model: Apimodel): { cluster: JsonO
   for (;;) {
     const { errors, warnings } = problemsIn(cluster);
     if (errors.some(mend)) continue;
-    for (const { path, message } of errors) note("decide", path, `Change ${dotted(path)} in the result. ${message}`);
-    for (const { path, message } of warnings) note("decide", path, `Check ${dotted(path)} in the result. ${message}`);
+    for (const { path, message } of errors)
+      note("decide", path, `Change ${dotted(path)} in the result. ${message}`, true);
+    for (const { path, message } of warnings)
+      note("decide", path, `Check ${dotted(path)} in the result. ${message}`, true);
     return { cluster, notes };
   }
 }

@@ -77,7 +77,8 @@ export async function createProject(folder: string, options: InitOptions, given:
   refuseExisting(folder, fileNames(options.language));
   const source = options.package === undefined ? undefined : packageSourceOf(options.package);
   const start = await startOf(folder, options, given, asker);
-  const draft = await complete(folder, start, given, asker);
+  const answered = await complete(folder, start, given, asker);
+  const { draft, notes } = start.finish?.(answered) ?? { draft: answered };
   const files = projectFiles(draft, options.language, source ?? ownTarball());
   writeProject(folder, files);
 
@@ -90,7 +91,6 @@ export async function createProject(folder: string, options: InitOptions, given:
   ];
   const indented = (lines: readonly string[]) => lines.map((line) => `  ${line}`);
   const lines = [`Wrote ${folder}:`, ...indented(names), "", ...reminders, "", "Next:", ...indented(next)];
-  const { notes } = start;
   return {
     json: {
       directory: path.resolve(folder),

@@ -48,7 +48,7 @@ export function withAnswer(draft: Draft, question: Question, given: readonly str
 
 /** The errors of a draft, without those that only say that a question is still open. */
 export function errorsSoFar(draft: Draft): Problem[] {
-  return draft.errors().filter((error) => {
+  return draft.check().errors.filter((error) => {
     const question = questionOf(draft, error);
     return !question || draft.has(question.path);
   });

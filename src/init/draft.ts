@@ -7,7 +7,7 @@ import { findSecrets, replaceAt, valueAt } from "../description/file/secret-refe
 import type { Platform } from "../platform";
 import { checkCluster, platforms } from "../platforms";
 import { InvalidInputError, type Path, type Problem, Report } from "../support/problems";
-import type { JsonObject, Values } from "../support/values";
+import type { Json, JsonObject, Values } from "../support/values";
 
 /** Text that either version of YAML would read as something else, such as `no` or `1e3`, gets quotes. */
 const dialect = { version: "1.1", compat: "core", aliasDuplicateObjects: false } as const;
@@ -36,10 +36,11 @@ export class Draft {
     return new Draft(platform, document);
   }
 
-  with(path: Path, value: string | readonly string[]): Draft {
+  /** Null makes the field a blank. */
+  with(path: Path, value: Json): Draft {
     const document = this.document.clone();
     const [blank, node] = [document.getIn(path, true), document.createNode(value)];
-    if (isSeq(node)) node.flow = String(value).length < 60;
+    if (isSeq(node)) node.flow = node.items.join().length < 60;
     if (isNode(blank)) node.comment = blank.comment;
     // Left to itself, `setIn` would make a missing block an ordered map of YAML 1.1.
     for (const block of path.map((_, length) => path.slice(0, length)).slice(1)) {
@@ -62,15 +63,19 @@ export class Draft {
     return [...new Set(this.#secrets().flatMap((secret) => ("key" in secret ? [secret.key] : [])))];
   }
 
-  /** What `validate` would refuse. */
-  errors(): readonly Problem[] {
+  /**
+   * What `validate` would say. It gives warnings only when there is no error.
+   *
+   * @param unknown Fields whose default must not be assumed. Each gets an error, and nothing is checked against it.
+   */
+  check(unknown: readonly Path[] = []): { errors: readonly Problem[]; warnings: readonly Problem[] } {
     const secrets = this.#secrets().map(({ path }) => path);
-    const description = secrets.reduce<unknown>((rest, path) => replaceAt(rest, path, unresolved), this.description);
+    const known = unknown.reduce<unknown>((rest, path) => replaceAt(rest, path, null), this.description);
+    const description = secrets.reduce((rest, path) => replaceAt(rest, path, unresolved), known);
     try {
-      checkCluster(description);
-      return [];
+      return { errors: [], warnings: checkCluster(description).warnings };
     } catch (error) {
-      if (error instanceof InvalidInputError) return error.problems;
+      if (error instanceof InvalidInputError) return { errors: error.problems, warnings: [] };
       throw error;
     }
   }

@@ -1,11 +1,16 @@
+// What `init` makes of an import.
+import { isDeepStrictEqual } from "node:util";
+import type { Note } from "../apimodel/notes";
+import { valueAt } from "../description/file/secret-references";
 import { azure } from "../platforms/azure";
-import type { Problem } from "../support/problems";
 import type { JsonObject } from "../support/values";
 import { Draft } from "./draft";
 
 /** aks-engine built clusters on Azure only. */
 export const importedDraft = (cluster: JsonObject): Draft => Draft.imported(azure, cluster);
 
-/** Whether the importer's note is out of date once `init` has filled the blanks and checked the result itself. */
-export const isSettled = ({ message }: Problem, blanks: readonly string[]): boolean =>
-  /^(Check|Change) \S+ in the result\./.test(message) || blanks.some((field) => message.includes(`Fill in ${field}`));
+/** Whether the importer's note is out of date once `init` has completed the file and checked it itself. */
+export const isSettled = ({ isFromChecks, until }: Note, imported: Draft, completed: Draft): boolean =>
+  isFromChecks === true ||
+  (until !== undefined &&
+    !isDeepStrictEqual(valueAt(imported.description, until), valueAt(completed.description, until)));

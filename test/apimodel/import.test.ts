@@ -68,6 +68,11 @@ describe("importing an apimodel", () => {
     assert.match(notesOn(result, "newer"), /left out/);
   });
 
+  it("reads a number that JSON writes with an exponent", () => {
+    const agentPoolProfiles = [{ ...linuxPool, scaleSetPriority: "Spot", spotMaxPrice: "5E-05" }];
+    assert.equal(imported({ agentPoolProfiles }).cluster.pools.lin.spotMaxPrice, 0.00005);
+  });
+
   it("refuses every malformed field at once", () => {
     const agentPoolProfiles = [{ ...linuxPool, count: "many" }, linuxPool, { ...windowsPool, OSTYPE: "Linux" }];
     assert.throws(

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
 import { validate } from "../../src/cli/validate";
-import { apimodel } from "../apimodel/support";
+import { apimodel, linuxPool, windowsPool } from "../apimodel/support";
 import { newFolder, save } from "../description/file/files";
 import { sshKey } from "../helpers/clusters";
 import { answers, gitUrl, initProject, keyFile } from "../init/support";
@@ -104,12 +104,46 @@ describe("init from an apimodel", () => {
     const vnetSubnetId = "/subscriptions/0/resourceGroups/g/providers/Microsoft.Network/virtualNetworks/v/subnets/s";
     const inSubnet = from({ masterProfile: { vnetSubnetId } });
     await assert.rejects(initProject(inSubnet, allowed), /--node-cidr[^]*--outbound-address/);
-    assertClean(
-      await initProject(inSubnet, { ...allowed, "node-cidr": "10.1.0.0/24", "outbound-address": "203.0.113.1" }),
-    );
+    const ranges = { "node-cidr": "10.1.0.0/24", "outbound-address": "203.0.113.1" };
+    const project = await initProject(inSubnet, { ...allowed, ...ranges });
+    assertClean(project);
+    assert.doesNotMatch(project.remarks.join(), /nodeCidr/);
     assertClean(
       await initProject(from({ orchestratorProfile: { kubernetesConfig: { privateCluster: { enabled: true } } } })),
     );
+  });
+
+  const oneMaster = { count: 1, vmSize: "Standard_D4s_v3" };
+  const ranged = { name: "cluster-autoscaler", enabled: true, pools: [{ name: "lin", config: { "min-nodes": "0" } }] };
+  for (const [pools, addons, added] of [
+    [[{ ...windowsPool, count: 1 }], [], {}],
+    [[windowsPool], [], { lin: 1 }],
+    [[{ ...windowsPool, count: 3 }], [], { lin: 2 }],
+    [[linuxPool, { ...windowsPool, count: 5 }], [], { lin2: 1 }],
+    [[linuxPool, windowsPool], [ranged], { lin2: 1 }],
+  ]) {
+    const given = pools.map(({ name, count }) => `${count} ${name}`).join(" and ") + (addons[0] ? " that scale" : "");
+    it(`adds only the Linux agents that Calico needs beside one master and ${given}`, async () => {
+      const orchestratorProfile = { kubernetesConfig: { addons } };
+      const model = from({ masterProfile: oneMaster, agentPoolProfiles: pools, orchestratorProfile });
+      const project = await initProject(model, allowed);
+      assert.deepEqual(
+        Object.entries(parse(project.files["cluster.yaml"]).pools).slice(pools.length),
+        Object.entries(added).map(([name, count]) => [name, { os: "linux", count, vmSize: oneMaster.vmSize }]),
+      );
+      const isAdded = Object.keys(added).length > 0;
+      const said = project.remarks.join();
+      assert.deepEqual([/adds the pool/.test(said), /There is no Linux pool/.test(said)], [isAdded, !isAdded]);
+      assertClean(project);
+    });
+  }
+
+  it("drops a note that an option has made untrue, and keeps one whose text only looks settled", async () => {
+    const model = from({ extensionProfiles: [{ name: "Fill in name" }], masterProfile: { dnsPrefix: "" } });
+    assert.match((await initProject(model, allowed)).remarks.join(), /The extension "Fill in name"/);
+    const { json } = await initProject(from({}), { ...allowed, name: "other" });
+    assert.doesNotMatch(JSON.stringify(json.notes), /shop/);
+    assert.match(JSON.stringify(json.notes), /no DNS name/);
   });
 
   it("is refused on vSphere", () => assert.rejects(initProject({ ...from({}), platform: "vsphere" }), /on Azure/));
