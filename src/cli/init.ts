@@ -1,12 +1,20 @@
 import path from "node:path";
 import type { Command } from "commander";
 import { InvalidFileError, printable } from "../description/file/problems";
+import { missingFrom } from "../init/answers";
 import { DOCS, Draft } from "../init/draft";
-import { type Given, interview, missingFrom, refuseErrors, withDefaultName, withOptions } from "../init/interview";
+import {
+  type Given,
+  interview,
+  objectionToFolder,
+  refuseErrors,
+  withDefaultName,
+  withOptions,
+} from "../init/interview";
 import { ownTarball, packageSourceOf } from "../init/package-source";
 import { enclosingRepository, fileNames, nextCommands, projectFiles, WORKFLOW } from "../init/project";
 import type { Asker } from "../init/prompts";
-import { questionsFor } from "../init/questions";
+import { name as nameQuestion, questionsFor } from "../init/questions";
 import { refuseExisting, writeProject } from "../init/write";
 import { platforms, readCluster } from "../platforms";
 import { InvalidInputError, type Problem } from "../support/problems";
@@ -19,8 +27,15 @@ const MISSING = "There is no terminal to ask at, and these options are missing:"
 
 class UsageError extends InvalidInputError {}
 
-const missingOptions = (draft: Draft): Problem[] =>
-  missingFrom(draft).map(({ option, value, text, path }) => ({ path, message: `--${option} <${value}>: ${text}` }));
+const missingOptions = (draft: Draft, folder: string): Problem[] =>
+  missingFrom(draft).map((question) => {
+    const { option, value, text, path } = question;
+    const why = question === nameQuestion && objectionToFolder(draft, folder);
+    return {
+      path,
+      message: `--${option} <${value}>: ${text}${why ? `. The folder's name will not do: ${printable(why)}` : ""}`,
+    };
+  });
 
 async function startOf(folder: string, options: InitOptions, given: Given, asker?: Asker): Promise<Start> {
   const chosen = platforms.find(({ name }) => name === options.platform);
@@ -50,7 +65,7 @@ async function complete(folder: string, start: Start, given: Given, asker?: Aske
   }
   const filled = withDefaultName(withOptions(start.draft, given), folder);
   const draft = asker ? await interview(filled, asker) : filled;
-  const missing = missingOptions(draft);
+  const missing = missingOptions(draft, folder);
   if (missing.length > 0) throw new UsageError(missing);
   refuseErrors(draft);
   return draft;

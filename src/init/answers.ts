@@ -46,22 +46,42 @@ export function withAnswer(draft: Draft, question: Question, given: readonly str
   return draft.with(question.path, [...new Set(items.flatMap(keysIn))]);
 }
 
-/** The errors of a draft, without those that only say that a question is still open. */
+export const missingFrom = (draft: Draft): Question[] =>
+  questionsFor(draft.platform).filter((question) => !question.optional && isOpen(draft, question));
+
+export const answeredIn = (draft: Draft): Question[] =>
+  questionsFor(draft.platform).filter(({ path }) => draft.has(path));
+
+/**
+ * The errors of a draft, without those that only say that a question is still open. An open field may have a default,
+ * such as the nodes' range. The answers after it would be checked against that, so their errors wait.
+ */
 export function errorsSoFar(draft: Draft): Problem[] {
-  return draft.check().errors.filter((error) => {
+  const { errors } = draft.check();
+  const questions = questionsFor(draft.platform);
+  const defaulted = missingFrom(draft).find((open) => !errors.some((error) => questionOf(draft, error) === open));
+  const waiting = defaulted ? questions.slice(questions.indexOf(defaulted)) : [];
+  return errors.filter((error) => {
     const question = questionOf(draft, error);
-    return !question || draft.has(question.path);
+    return !question || (draft.has(question.path) && !waiting.includes(question));
   });
 }
 
-/** Why an answer cannot be taken, if it cannot. */
-export function objectionTo(draft: Draft, question: Question, text: string): string | undefined {
+export interface Objection {
+  readonly message: string;
+  /** The answer fits into the draft, so the fault may be another answer's. */
+  readonly isFromChecks: boolean;
+}
+
+/** Why an answer cannot be taken, if it cannot. The errors that it brings out in other answers do not count. */
+export function objectionTo(draft: Draft, question: Question, text: string): Objection | undefined {
   try {
-    const earlier = new Set(errorsSoFar(draft).map((error) => JSON.stringify(error)));
-    return errorsSoFar(withAnswer(draft, question, [text])).find((error) => !earlier.has(JSON.stringify(error)))
-      ?.message;
+    const own = errorsSoFar(withAnswer(draft, question, [text])).find(
+      (error) => (questionOf(draft, error) ?? question) === question,
+    );
+    return own && { message: own.message, isFromChecks: true };
   } catch (error) {
-    if (error instanceof InvalidInputError) return error.problems[0]?.message;
+    if (error instanceof InvalidInputError) return { message: error.problems[0]?.message ?? "", isFromChecks: false };
     throw error;
   }
 }

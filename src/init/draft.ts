@@ -31,7 +31,10 @@ export class Draft {
   }
 
   static imported(platform: Platform, cluster: JsonObject): Draft {
-    const document = new Document({ name: null, kubernetesVersion: null, [platform.name]: {}, ...cluster }, dialect);
+    const document = new Document(
+      { name: null, kubernetesVersion: null, [platform.name]: {}, admin: {}, ...cluster },
+      dialect,
+    );
     document.commentBefore = " Imported from an apimodel. This is a new cluster: no running VM is adopted or changed.";
     return new Draft(platform, document);
   }
@@ -63,15 +66,10 @@ export class Draft {
     return [...new Set(this.#secrets().flatMap((secret) => ("key" in secret ? [secret.key] : [])))];
   }
 
-  /**
-   * What `validate` would say. It gives warnings only when there is no error.
-   *
-   * @param unknown Fields whose default must not be assumed. Each gets an error, and nothing is checked against it.
-   */
-  check(unknown: readonly Path[] = []): { errors: readonly Problem[]; warnings: readonly Problem[] } {
+  /** What `validate` would say. It gives warnings only when there is no error. */
+  check(): { errors: readonly Problem[]; warnings: readonly Problem[] } {
     const secrets = this.#secrets().map(({ path }) => path);
-    const known = unknown.reduce<unknown>((rest, path) => replaceAt(rest, path, null), this.description);
-    const description = secrets.reduce((rest, path) => replaceAt(rest, path, unresolved), known);
+    const description = secrets.reduce<unknown>((rest, path) => replaceAt(rest, path, unresolved), this.description);
     try {
       return { errors: [], warnings: checkCluster(description).warnings };
     } catch (error) {

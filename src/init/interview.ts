@@ -1,9 +1,9 @@
 // Fills a draft's blanks: from the options, then from defaults, then by asking.
 import path from "node:path";
 import { InvalidInputError, type Problem } from "../support/problems";
-import { errorsSoFar, isOpen, objectionTo, questionOf, withAnswer } from "./answers";
+import { answeredIn, errorsSoFar, isOpen, missingFrom, objectionTo, questionOf, withAnswer } from "./answers";
 import { Draft } from "./draft";
-import type { Asker } from "./prompts";
+import type { Asker, Judge } from "./prompts";
 import { kubernetesVersion, name, questionsFor } from "./questions";
 import type { Question } from "../description/starter";
 
@@ -36,25 +36,53 @@ export function withOptions(start: Draft, given: Given): Draft {
   return draft;
 }
 
+const nameOf = (folder: string): string => path.basename(path.resolve(folder));
+
+/** Why the cluster cannot be named after its folder, if it cannot. */
+export const objectionToFolder = (draft: Draft, folder: string): string | undefined =>
+  objectionTo(draft, name, nameOf(folder))?.message;
+
 /** The cluster is named after its folder, if that name will do. */
-export function withDefaultName(draft: Draft, folder: string): Draft {
-  const own = path.basename(path.resolve(folder));
-  return draft.has(name.path) || objectionTo(draft, name, own) !== undefined ? draft : withAnswer(draft, name, [own]);
+export const withDefaultName = (draft: Draft, folder: string): Draft =>
+  draft.has(name.path) || objectionToFolder(draft, folder) !== undefined
+    ? draft
+    : withAnswer(draft, name, [nameOf(folder)]);
+
+/** A refused answer that is given again is let through, so that a wrong earlier answer cannot trap the user. */
+function judgeOf(draft: Draft, question: Question): Judge {
+  let refused: string | undefined;
+  return (text) => {
+    const objection = objectionTo(draft, question, text);
+    if (!objection?.isFromChecks) return objection?.message;
+    if (text === refused) return undefined;
+    refused = text;
+    return `${objection.message} (To change an earlier answer, press Enter again.)`;
+  };
 }
 
-export const missingFrom = (draft: Draft): Question[] =>
-  questionsFor(draft.platform).filter((question) => !question.optional && isOpen(draft, question));
+async function ask(start: Draft, question: Question, asker: Asker): Promise<Draft> {
+  const draft = start.has(question.path) ? start.with(question.path, null) : start;
+  const usualVersion = () => String(Draft.starter(draft.platform).description.kubernetesVersion);
+  const suggestion = question === kubernetesVersion ? usualVersion() : undefined;
+  return withAnswer(draft, question, [await asker.answer(question, judgeOf(draft, question), suggestion)]);
+}
+
+/** While answers conflict, the user chooses one to give again: a check may blame a right answer for a wrong one. */
+async function reconcile(start: Draft, last: Question, asker: Asker): Promise<Draft> {
+  for (let draft = start; ;) {
+    const [error] = errorsSoFar(draft);
+    if (error === undefined) return draft;
+    const likeliest = [questionOf(draft, error) ?? last, last];
+    draft = await ask(draft, await asker.wrongAnswer(error, [...new Set([...likeliest, ...answeredIn(draft)])]), asker);
+  }
+}
 
 /** Asks for each open field. The optional ones are asked only along with others, so that full options ask nothing. */
 export async function interview(start: Draft, asker: Asker): Promise<Draft> {
   if (missingFrom(start).length === 0) return start;
-  const usualVersion = String(Draft.starter(start.platform).description.kubernetesVersion);
   let draft = start;
   for (const question of questionsFor(start.platform)) {
-    if (!isOpen(draft, question)) continue;
-    const judge = (text: string) => objectionTo(draft, question, text);
-    const answer = await asker.answer(question, judge, question === kubernetesVersion ? usualVersion : undefined);
-    draft = withAnswer(draft, question, [answer]);
+    if (isOpen(draft, question)) draft = await reconcile(await ask(draft, question, asker), question, asker);
   }
   return draft;
 }

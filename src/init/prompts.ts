@@ -2,7 +2,7 @@
 import { input, select } from "@inquirer/prompts";
 import { printable } from "../description/file/problems";
 import type { Platform } from "../platform";
-import { InvalidInputError } from "../support/problems";
+import { dotted, InvalidInputError, type Problem } from "../support/problems";
 import { sshKey } from "./questions";
 import { ownKeyFiles, PRIVATE_KEY } from "./ssh-keys";
 import type { Question } from "../description/starter";
@@ -13,6 +13,8 @@ export type Judge = (answer: string) => string | undefined;
 export interface Asker {
   platform(choices: readonly Platform[]): Promise<Platform>;
   answer(question: Question, judge: Judge, suggestion?: string): Promise<string>;
+  /** Which of the answers is to blame for a problem. */
+  wrongAnswer(problem: Problem, choices: readonly Question[]): Promise<Question>;
 }
 
 export interface Terminal {
@@ -24,6 +26,8 @@ function cancelled(error: unknown): never {
   if (!(error instanceof Error && error.name === "ExitPromptError")) throw error;
   throw new InvalidInputError([{ path: [], message: "Cancelled. Nothing was written." }]);
 }
+
+const promptOf = ({ text, optional }: Question): string => (optional ? `${text} (Enter to skip)` : text);
 
 /** Ctrl-C gives an InvalidInputError. */
 export function askerAt(terminal: Terminal): Asker {
@@ -50,6 +54,11 @@ export function askerAt(terminal: Terminal): Asker {
         terminal,
       ).catch(cancelled),
     answer: (question, judge, suggestion) =>
-      (question === sshKey ? keyFile(judge) : typed(question.text, judge, suggestion)).catch(cancelled),
+      (question === sshKey ? keyFile(judge) : typed(promptOf(question), judge, suggestion)).catch(cancelled),
+    wrongAnswer({ path, message }, questions) {
+      terminal.output.write(`${printable(`${dotted(path)}: ${message}`)}\n`);
+      const choices = questions.map((value) => ({ name: value.text, value }));
+      return select({ message: "Which answer do you want to change?", choices }, terminal).catch(cancelled);
+    },
   };
 }

@@ -61,6 +61,17 @@ describe("init with no terminal", function () {
     );
   });
 
+  it("misses the nodes' range, and does not check addresses against its default", () =>
+    assert.rejects(initProject({ platform: "vsphere" }, { "node-cidr": null }), {
+      message: "network.nodeCidr\n  --node-cidr <range>: CIDR range of the nodes' subnet",
+    }));
+
+  it("says why the folder's name will not do", () =>
+    assert.rejects(
+      initProject({ platform: "azure" }, {}, { folder: path.join(newFolder(), "My Shop") }),
+      /--name.*folder's name will not do.*"My Shop".*lower-case/,
+    ));
+
   it("refuses another platform's option", async () => {
     await assert.rejects(initProject({ platform: "azure" }, { gateway: "10.0.0.1" }), /Azure has no use for --gateway/);
   });
@@ -92,7 +103,7 @@ describe("init from an apimodel", () => {
   });
 
   it("needs its blanks, and then says nothing more of them", async () => {
-    const blank = from({ orchestratorProfile: { orchestratorVersion: "1.18.2" }, linuxProfile: { ssh: null } });
+    const blank = from({ orchestratorProfile: { orchestratorVersion: "1.18.2" }, linuxProfile: null });
     await assert.rejects(initProject(blank, { "ssh-key": null }), /--kubernetes-version[^]*--ssh-key[^]*--api-allowed/);
     const project = await initProject(blank, { ...answers.azure, "kubernetes-version": "1.34.3" });
     assert.equal(parse(project.files["cluster.yaml"]).azure.location, "westeurope");

@@ -91,6 +91,46 @@ describe("init at a terminal", function () {
     );
   });
 
+  it("goes back to an earlier answer that a later one shows to be wrong", async () => {
+    const { asker } = user(
+      [/\? Gateway/, `10.0.0.1${ENTER}`],
+      [/for masters/, `192.0.2.10${ENTER}`],
+      [/10\.0\.0\.1 is not within.*Which answer.*Gateway/, ENTER],
+      [/\? Gateway/, `192.0.2.1${ENTER}`],
+      [/Linux agents/, ENTER],
+      [/Windows agents/, ENTER],
+      [/LoadBalancer/, ENTER],
+    );
+    const { files } = await initProject(
+      { platform: "vsphere" },
+      { gateway: null, "master-addresses": null },
+      { asker },
+    );
+    const { vsphere, controlPlane } = parse(files["cluster.yaml"]);
+    assert.deepEqual([vsphere.gateway, controlPlane.addresses], ["192.0.2.1", ["192.0.2.10"]]);
+  });
+
+  it("leads back to a wrong range, for which the checks blame a right address", async () => {
+    const { asker } = user(
+      [/CIDR range/, `192.0.3.0/24${ENTER}`],
+      [/Which answer.*CIDR range/, DOWN + ENTER],
+      [/\? CIDR range/, `192.0.2.0/24${ENTER}`],
+      [/for the API/, `192.0.2.1${ENTER}`],
+      [/press Enter again/, ENTER],
+      [/Which answer.*Unused address/, ENTER],
+      [/\? Unused address/, `192.0.2.5${ENTER}`],
+    );
+    const given = {
+      "linux-addresses": "192.0.2.20",
+      "windows-addresses": "192.0.2.30",
+      "load-balancer-addresses": "192.0.2.40",
+    };
+    const open = { "node-cidr": null, "control-plane-vip": null };
+    const { files } = await initProject({ platform: "vsphere" }, { ...given, ...open }, { asker });
+    const { network, vsphere } = parse(files["cluster.yaml"]);
+    assert.deepEqual([network.nodeCidr, vsphere.controlPlaneVip], ["192.0.2.0/24", "192.0.2.5"]);
+  });
+
   it("asks nothing when the options suffice", async () => {
     const { asker, screen } = user();
     await initProject({ platform: "vsphere" }, {}, { asker });
