@@ -108,7 +108,7 @@ export const paceOf = ({ nodes, atOnce }: Batch): string =>
 export const stageTitle = (stage: Stage["stage"], { restore }: ClusterReport): string =>
   ({
     masters: restore ? "Masters, once all the old ones are deleted" : "Masters",
-    successors: "Successors, beside the old nodes",
+    successors: "Successors",
     agents: "Agents",
     addons: "Add-ons",
     removals: "Removals",
@@ -117,12 +117,13 @@ export const stageTitle = (stage: Stage["stage"], { restore }: ClusterReport): s
 function rolloutLines(report: ClusterReport, brevity: Brevity): string[] {
   const { rollout, nodes: all } = report;
   const successors = new Map(all.map(({ name, successor }) => [name, successor]));
-  const named = (nodes: readonly string[]) => {
+  // A batch lists the old nodes. Only a preview knows which of its two names a successor takes.
+  const newcomers = ({ nodes }: Batch) => {
     const names = nodes.flatMap((name) => successors.get(name) ?? []);
-    return names.length > 0 ? ` (as ${ranges(names, brevity)})` : "";
+    return names.length > 0 ? ranges(names, brevity) : `${nodes.length} new ${nodes.length === 1 ? "node" : "nodes"}`;
   };
   const pace = (batch: Batch, stage: Stage["stage"]) =>
-    [ranges(batch.nodes, brevity) + (stage === "successors" ? named(batch.nodes) : ""), paceOf(batch)]
+    [(stage === "successors" ? `${newcomers(batch)} beside ` : "") + ranges(batch.nodes, brevity), paceOf(batch)]
       .filter(Boolean)
       .join(", ");
   const stageLines = ({ stage, batches, mostOut }: Stage, index: number): string[] => {

@@ -39,7 +39,7 @@ describe("the picture of a rollout", () => {
     });
     assert.deepEqual(arrows, [
       "start > masters",
-      "masters > successors > beside the old nodes",
+      "masters > successors",
       "successors > agents > at most 3 out of service",
       "agents > removals",
     ]);

@@ -33,6 +33,13 @@ describe("the diff of a pool that adds first", () => {
     assert.match(asText([report]), /\n {2}win: 1 of 1, with 2 machines at the peak\n/);
   });
 
+  it("never gives a successor the name of the node that it replaces", () => {
+    const report = reportOf({ count: 3, maxSurge: 2 }, { revision: 1 });
+    assert.match(asText([report]), /1\. Successors: 2 new nodes beside demo-win-0\.\.1, together\n/);
+    const nodes = report.nodes.map((node) => (node.addsFirst ? { ...node, successor: `${node.name}b` } : node));
+    assert.match(asText([{ ...report, nodes }]), /1\. Successors: demo-win-0b, demo-win-1b beside demo-win-0\.\.1,/);
+  });
+
   it("takes no more nodes out at once than it has successors", () => {
     const report = reportOf({ count: 6, maxSurge: 2, maxUnavailable: 3 }, { revision: 1 });
     assert.deepEqual(stagesOf(report), ["successors 01 by 2", "agents 2345 by 2", "removals 01 by 2"]);

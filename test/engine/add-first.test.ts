@@ -52,10 +52,7 @@ for (const [platform, { describeCluster, machineCount }] of Object.entries(platf
       const [report] = reviewPreview(save(succeeded(await life.stack.preview("--json")).stdout, "preview.json"));
       const text = asText([report]);
       assert.match(text, /replace demo-win-0\.\.1 \(win, drained\)\n {4}revision 0 → 1\n\n/);
-      assert.match(
-        text,
-        /1\. Successors, beside the old nodes: demo-win-0 \(as demo-win-0b\)\n {2}2\. Agents: demo-win-1\n/,
-      );
+      assert.match(text, /1\. Successors: demo-win-0b beside demo-win-0\n {2}2\. Agents: demo-win-1\n/);
       assert.deepEqual(report.capacity.at(-1), { pool: "win", before: 2, least: 2, after: 2, peak: 3 });
       assert.deepEqual(report.otherResources, []);
     });
