@@ -101,7 +101,7 @@ function nameHint({ pools }: Usage): string[] {
   const shortened = pools.filter(({ isShortened }) => isShortened);
   if (shortened.length === 0) return [];
   return [
-    "A Windows computer name has at most 15 characters, so these pools' names are shortened with a hash.",
+    "These pools' node names have a hash, because a Windows name has at most 15 characters, or the pool's name has a hyphen.",
     `To choose a name, set namePrefix (up to ${MAX_WINDOWS_PREFIX} characters) before the first up. A later change replaces the nodes.`,
     ...shortened.map(({ name, namePrefix }) => `  pools.${name}.namePrefix is now ${namePrefix}`),
   ];
