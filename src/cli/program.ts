@@ -22,6 +22,9 @@ const LIMIT_SECONDS = 300;
 const STOPPED_EARLY =
   "The program did not reach its end, as when it awaits a resource's output. What it would make after that was not checked.";
 
+export const AVOID_PLACEHOLDER =
+  "To supply a value, add --config KEY=VALUE. For a lookup or another stack's output, the program must try that key first, as in `config.get(KEY) ?? await lookup()`.";
+
 const oneLine = (text: string): string => stripVTControlCharacters(text).replace(/\s+/g, " ").trim();
 
 /** Split as a shell would split them, but for backslashes. */
@@ -30,10 +33,15 @@ const wordsOf = (text: string): string[] =>
 
 function start({ file, folder, settings }: Project, request: Request, seconds: number) {
   const { typescript, tsconfig, nodeargs } = settings.runtime.options;
+  // Checking a cloud SDK's types takes far longer than the run, and the arguments get a stricter check anyway.
+  const transpileOnly = process.env.PULUMI_NODEJS_TRANSPILE_ONLY ?? "true";
   const env = {
-    // Checking a cloud SDK's types takes far longer than the run, and the arguments get a stricter check anyway.
-    PULUMI_NODEJS_TRANSPILE_ONLY: "true",
+    // Pulumi's setting does not reach the loader of ES modules.
+    TS_NODE_TRANSPILE_ONLY: transpileOnly,
+    // Without a tsconfig.json, that loader would then refuse its own default for moduleResolution.
+    TS_NODE_IGNORE_DIAGNOSTICS: "5109",
     ...process.env,
+    PULUMI_NODEJS_TRANSPILE_ONLY: transpileOnly,
     PULUMI_NODEJS_TYPESCRIPT: String(typescript),
     PULUMI_NODEJS_TSCONFIG_PATH: tsconfig,
     PULUMI_NODEJS_ROOT_DIRECTORY: path.dirname(file),
@@ -87,5 +95,6 @@ export function runProgram(target: string, options: StackOptions, seconds = LIMI
   );
   const failure = failureOf(answer, child, seconds);
   const ofEnd = failure || answer.reachedEnd ? [] : [STOPPED_EARLY];
-  return { components: answer.components, notes: [...notes, ...ofWithheld, ...ofEnd], failure };
+  const ofFailure = failure && ofWithheld.length > 0 ? [AVOID_PLACEHOLDER] : [];
+  return { components: answer.components, notes: [...notes, ...ofWithheld, ...ofEnd, ...ofFailure], failure };
 }

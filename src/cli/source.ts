@@ -9,7 +9,7 @@ import { checkCluster, platforms } from "../platforms";
 import { dotted, type Problem } from "../support/problems";
 import { either, quoted } from "../support/text";
 import { asRemarks, problemsAsJson } from "./output";
-import { type ProgramRun, runProgram } from "./program";
+import { AVOID_PLACEHOLDER, type ProgramRun, runProgram } from "./program";
 import type { Component } from "./program-messages";
 import { isProgram, shown } from "./program-project";
 import type { StackOptions } from "./program-stack";
@@ -31,8 +31,7 @@ export interface Source extends ClusterFile<CheckedCluster> {
 type Check = (description: unknown) => CheckedCluster;
 
 const NOT_CHECKED = "Only a deployment knows this value, so it was not checked.";
-const FROM_PLACEHOLDER =
-  "This was made from a secret, a lookup or a stack's name that is not available here, and nothing can be planned without it. Supply it with --config KEY=VALUE or --stack, or make it a plain value.";
+const FROM_PLACEHOLDER = `This was made from a secret, a lookup, another stack's output or a stack's name that is not available here, and nothing can be planned without it. ${AVOID_PLACEHOLDER} For the name of the stack or its organization, add --stack ORGANIZATION/STACK.`;
 
 const isCluster = ({ type }: Component): boolean => type.endsWith("Cluster");
 const titleOf = ({ type, name }: Component): string => `${type} ${name}`;
@@ -95,10 +94,14 @@ function oneCluster(target: string, components: readonly Component[]): Component
   // Components of different classes or parents may share a name.
   const choices =
     names.size === clusters.length ? [...names] : clusters.map(({ description }) => JSON.stringify(description.name));
+  const fix =
+    new Set(choices).size === clusters.length
+      ? `Add --cluster with ${either(choices)}.`
+      : "Some have the same resource name, so --cluster cannot choose. Give each a name of its own.";
   return refuseFile(
     target,
     clusters.length > 1
-      ? `The program makes ${clusters.length} clusters. Add --cluster with ${either(choices)}.`
+      ? `The program makes ${clusters.length} clusters. ${fix}`
       : "This command needs a cluster, and found only node pools. Check those with `hybrid-k8s validate`, and see what they make with `pulumi preview`.",
   );
 }

@@ -74,7 +74,9 @@ describe("a Pulumi program in place of a cluster file", () => {
         const domain = await new pulumi.StackReference("acme/ad/prod").getOutputValue("domain");
         const vsphere = { ...base.vsphere, server: "other.example.test", controlPlaneVip: "192.0.2.6", username: account.name + "@" + domain };
         const proxy = { https: "http://proxy.example.test:3128", username: "ops", password: config.require("token") };
-        new VSphereCluster("two", { ...base, name: pulumi.getStack(), vsphere, proxy, pools: {} });
+        // The placeholder holds the user's name, so Windows would refuse it as a password.
+        const admin = { ...base.admin, username: "placeholder", windowsPassword: Promise.resolve(account.password) };
+        new VSphereCluster("two", { ...base, name: pulumi.getStack(), vsphere, proxy, admin, pools: { win: base.pools.win } });
       };`,
       { site: secret, token: secret },
     );
@@ -86,7 +88,7 @@ describe("a Pulumi program in place of a cluster file", () => {
     );
     assert.match(refusalOf(() => readSource(folder, {})).message, /makes 2 clusters\. Add --cluster with one or two/);
     const { title, checked } = readSource(folder, { cluster: "dev" });
-    assert.deepEqual([title, checked.plan.nodes.length], ["VSphereCluster two", 1]);
+    assert.deepEqual([title, checked.plan.nodes.length], ["VSphereCluster two", 3]);
   });
 
   it("is not passed in silence when an awaited output hides the rest of it", () => {
@@ -103,7 +105,9 @@ describe("a Pulumi program in place of a cluster file", () => {
     const folder = project({
       "Pulumi.yaml": "name: demo\nruntime: { name: nodejs, options: { typescript: false, nodeargs: --title='a b' } }",
       "package.json": '{ "type": "module" }',
-      "index.js": `${imports.replace(": any", "")} await null; new VSphereCluster(process.title, base);`,
+      "index.js": `${imports.replace(": any", "")} await null;
+        if (process.env.TS_NODE_TRANSPILE_ONLY !== "true") throw new Error("ts-node/esm would check the types.");
+        new VSphereCluster(process.title, base);`,
     });
     assert.match(validate(folder).text, /^VSphereCluster a b is valid: 5 nodes/);
   });
