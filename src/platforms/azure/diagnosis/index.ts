@@ -1,5 +1,5 @@
-import type { PlatformDiagnosis } from "../../platform";
-import type { AzureClusterSpec } from "./description/schema";
+import type { PlatformDiagnosis } from "../../../platform";
+import type { AzureClusterSpec } from "../description/schema";
 
 const runCommandIds = { linux: "RunShellScript", windows: "RunPowerShellScript" };
 
