@@ -137,6 +137,14 @@ describe("checking a description", () => {
     assert.match(warningsOf(azureCluster(small)).join(), /needs 2 Linux nodes in a cluster of 3/);
   });
 
+  it("warns where only private addresses may reach a public API", () => {
+    const warnings = (azure) => warningsOf(azureCluster({ azure })).join();
+    const apiAllowedCidrs = ["192.168.1.20", "172.31.0.0/16", "100.100.1.2"];
+    assert.match(warnings({ apiAllowedCidrs }), /apiAllowedCidrs: These addresses are all private/);
+    assert.equal(warnings({ apiAllowedCidrs, apiAccess: "private" }), "");
+    assert.equal(warnings({ apiAllowedCidrs: [...apiAllowedCidrs, "172.32.0.1"] }), "");
+  });
+
   it("answers any value in any place with a plan or with errors, never with a crash", () => {
     const places = ["", "name", "admin", "admin.sshPublicKeys", "azure", "azure.tags", "network", "network.serviceCidr"]
       .concat(["pools", "pools.win", "pools.win.image", "pools.win.taints", "pools.win.kubelet.config", "csiProxy.url"])

@@ -1,5 +1,5 @@
 // Rules that span several fields of an Azure description.
-import { overlap, rangeOf } from "../../../description/network";
+import { holds, overlap, rangeOf } from "../../../description/network";
 import { checkOutside, eachOf } from "../../../description/network/outside";
 import { requireVxlan } from "../../../plan/calico";
 import type { Path, Report } from "../../../support/problems";
@@ -13,6 +13,10 @@ import { capacityOf, sizeFeatures, supportsPremiumDisks } from "./sizes";
 import { checkWorkloadIdentity } from "./workload-identity";
 
 const MAX_USER_TAGS = 45;
+
+/** The ranges of RFC 1918, and that of RFC 6598, which carriers and VPNs use. No packet on the internet comes from them. */
+const privateRanges = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"].map(rangeOf);
+const isPrivate = (cidr: string): boolean => privateRanges.some((range) => holds(range, rangeOf(cidr)));
 
 export function checkAzure(spec: AzureClusterSpec, report: Report, written: Values): void {
   checkAccess(spec, report);
@@ -87,6 +91,11 @@ function checkAccess({ azure }: AzureClusterSpec, report: Report): void {
   if (azure.apiAccess !== ApiAccess.Public) return;
   if (azure.apiAllowedCidrs === undefined) {
     report.warn(path, "The whole internet can reach the API. List the ranges that need to, or set apiAccess: private.");
+  } else if (azure.apiAllowedCidrs.every(isPrivate)) {
+    report.warn(
+      path,
+      "These addresses are all private, so none can reach a public API. Add the public address of the machine that runs Pulumi, or set apiAccess: private.",
+    );
   } else if (azure.subnetId !== undefined && azure.outboundAddress === undefined) {
     report.warn(
       path,
