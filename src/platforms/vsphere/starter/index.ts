@@ -11,7 +11,7 @@ const inVCenter = (option: string, value: string, text: string, ...field: string
 const poolAddresses = (option: string, pool: string, system: string): Question => ({
   option,
   value: "ranges",
-  text: `Static addresses for ${system} agents, or none for DHCP`,
+  text: `Static addresses for ${system} agents, which otherwise use DHCP`,
   path: ["pools", pool, "addresses"],
   list: true,
   optional: true,
