@@ -3,15 +3,15 @@ import os from "node:os";
 import { parseArgs } from "node:util";
 import { findPulumi } from "../rig/tools";
 import { type Platform, platforms } from "./clusters";
+import { commandFigures } from "./commands";
 import { GROWTH, growthFigures, previewFigures, stateFigures } from "./engine";
 import { type Figure, isMissed, tableOf } from "./figures";
 import { clusterStack } from "./stacks";
 import { standbyFigures } from "./standby";
 import { trafficFigures } from "./traffic";
-import { measureValidate } from "./validate";
 
 const engineParts = ["state", "preview", "growth"];
-const defaultParts = ["validate", "traffic", ...engineParts];
+const defaultParts = ["commands", "traffic", ...engineParts];
 /** The last needs root and the lab, so it runs only when it is named. */
 const allParts = [...defaultParts, "standby"];
 const allPlatforms = Object.keys(platforms) as Platform[];
@@ -47,12 +47,12 @@ async function* measure(
   platform: Platform,
   { parts, nodes, runs, typeCheck }: ReturnType<typeof readArguments>,
 ): AsyncGenerator<Figure[]> {
-  if (parts.has("validate")) yield measureValidate(platform);
+  if (parts.has("commands")) yield commandFigures(platform);
   if (parts.has("traffic")) yield trafficFigures(platform, nodes, nodes * GROWTH);
   if (parts.has("standby")) yield standbyFigures(platform, runs);
   if (!engineParts.some((part) => parts.has(part))) return;
   if (process.platform !== "linux")
-    throw new Error("Only `validate` and `traffic` can be measured here: the rest reads /proc.");
+    throw new Error("Only `commands` and `traffic` can be measured here: the rest reads /proc.");
   const engine = { cli: await findPulumi({ quickest: false }), typeCheck };
   const previews = {
     first: parts.has("preview") ? runs : 0,
