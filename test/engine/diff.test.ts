@@ -44,6 +44,24 @@ const outlookOf = ({ clusters: [{ rollout, capacity, etcd }] }) => [
   etcd,
 ];
 
+/** How many more of etcd's members could have failed at the worst moment. The quorum changes as members come and go. */
+function leastSpareVotes(history, masters) {
+  const members = new Set(masters.filter(({ action }) => action !== "add").map(({ name }) => name));
+  const restarting = new Set();
+  const spare = () => members.size - restarting.size - (Math.floor(members.size / 2) + 1);
+  let least = spare();
+  for (const [verb, name] of history.map((event) => event.split(" "))) {
+    const action = masters.find((node) => node.name === name)?.action;
+    if (!action) continue;
+    if (verb === "out" && action !== "remove" && action !== "replace") restarting.add(name);
+    if (verb === "back") restarting.delete(name);
+    if (verb === "remove-etcd-member") members.delete(name);
+    if (verb === "join") members.add(name);
+    least = Math.min(least, spare());
+  }
+  return least;
+}
+
 /** `history` is what the simulated cluster saw during the update. */
 function assertRolledOut(history, { nodes, clusters: [{ rollout, capacity, etcd }] }) {
   const those = (test) =>
@@ -81,8 +99,9 @@ function assertRolledOut(history, { nodes, clusters: [{ rollout, capacity, etcd 
       if (action === "add" ? verb === "join" : action && action !== "remove" && verb === "back") serving++;
     }
     assert.ok(fewest >= least, `${pool} fell to ${fewest}, below ${least}: ${history.join()}`);
-    if (pool === "controlPlane") assert.ok(fewest >= etcd.up);
   }
+  const masters = nodes.filter(({ pool }) => pool === "controlPlane");
+  assert.equal(leastSpareVotes(history, masters), etcd.up - etcd.needed, history.join());
 }
 
 for (const [index, [platform, { describeCluster, larger }]] of Object.entries(platforms).entries()) {
