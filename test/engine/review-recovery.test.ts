@@ -88,8 +88,12 @@ for (const platform of ["Azure", "vSphere"]) {
       );
       for (const report of [review, diff])
         assert.deepEqual(actionsIn(report), { "demo-master-0": "replace", "demo-lin-0": "reconfigure" });
-      const account = platform === "Azure" ? deployment.cloud.token : "Credential=id/";
-      assert.ok(store.requests.at(-1).headers.authorization.includes(account));
+      const { authorization } = store.requests.at(-1).headers;
+      if (platform === "Azure") {
+        const [, claims] = authorization.split(".");
+        assert.equal(JSON.parse(Buffer.from(claims, "base64url").toString()).aud, "https://storage.azure.com");
+        assert.ok(!stdout.includes(claims));
+      } else assert.match(authorization, /Credential=id\//);
       assert.ok(!stdout.includes("the-secret") && !stdout.includes(deployment.cloud.token));
     });
 
