@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { cli } from "../cli/command";
 import { edited, furnishings } from "../diff/edits";
@@ -44,12 +45,12 @@ const outlookOf = ({ clusters: [{ rollout, capacity, etcd }] }) => [
   etcd,
 ];
 
-/** How many more of etcd's members could have failed at the worst moment. The quorum changes as members come and go. */
-function leastSpareVotes(history, masters) {
+/** The moments at which etcd was nearest to losing its quorum, which changes as members come and go. */
+function worstQuorums(history, masters) {
   const members = new Set(masters.filter(({ action }) => action !== "add").map(({ name }) => name));
   const restarting = new Set();
-  const spare = () => members.size - restarting.size - (Math.floor(members.size / 2) + 1);
-  let least = spare();
+  const now = ({ size }) => ({ members: size, up: size - restarting.size, needed: Math.floor(size / 2) + 1 });
+  const moments = [now(members)];
   for (const [verb, name] of history.map((event) => event.split(" "))) {
     const action = masters.find((node) => node.name === name)?.action;
     if (!action) continue;
@@ -57,9 +58,10 @@ function leastSpareVotes(history, masters) {
     if (verb === "back") restarting.delete(name);
     if (verb === "remove-etcd-member") members.delete(name);
     if (verb === "join") members.add(name);
-    least = Math.min(least, spare());
+    moments.push(now(members));
   }
-  return least;
+  const least = Math.min(...moments.map(({ up, needed }) => up - needed));
+  return moments.filter(({ up, needed }) => up - needed === least);
 }
 
 /** `history` is what the simulated cluster saw during the update. */
@@ -101,7 +103,10 @@ function assertRolledOut(history, { nodes, clusters: [{ rollout, capacity, etcd 
     assert.ok(fewest >= least, `${pool} fell to ${fewest}, below ${least}: ${history.join()}`);
   }
   const masters = nodes.filter(({ pool }) => pool === "controlPlane");
-  assert.equal(leastSpareVotes(history, masters), etcd.up - etcd.needed, history.join());
+  assert.ok(
+    worstQuorums(history, masters).some((moment) => isDeepStrictEqual(moment, etcd)),
+    history.join(),
+  );
 }
 
 for (const [index, [platform, { describeCluster, larger }]] of Object.entries(platforms).entries()) {
