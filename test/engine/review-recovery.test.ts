@@ -12,6 +12,7 @@ import { save } from "../description/file/files";
 import { actionsIn, answerOf } from "../diff/support";
 import { azureCluster, patched, vsphereCluster } from "../helpers/clusters";
 import { slowInEngine as slow } from "../helpers/quick";
+import { claimsOf } from "../helpers/tokens";
 import { requireTool } from "../helpers/tools";
 import { startProxy, startStore } from "../snapshots/support";
 import { succeeded, useDeployment } from "./support";
@@ -90,9 +91,8 @@ for (const platform of ["Azure", "vSphere"]) {
         assert.deepEqual(actionsIn(report), { "demo-master-0": "replace", "demo-lin-0": "reconfigure" });
       const { authorization } = store.requests.at(-1).headers;
       if (platform === "Azure") {
-        const [, claims] = authorization.split(".");
-        assert.equal(JSON.parse(Buffer.from(claims, "base64url").toString()).aud, "https://storage.azure.com");
-        assert.ok(!stdout.includes(claims));
+        assert.equal(claimsOf(authorization).aud, "https://storage.azure.com");
+        assert.ok(!stdout.includes(authorization.split(".")[1]));
       } else assert.match(authorization, /Credential=id\//);
       assert.ok(!stdout.includes("the-secret") && !stdout.includes(deployment.cloud.token));
     });

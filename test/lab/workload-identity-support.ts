@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
 import { RealApiServer } from "../../rig/api-server";
 import { findTool } from "../../rig/tools";
+import { claimsOf } from "../helpers/tokens";
 
 /**
  * A relying party that, like Entra ID, is told only an issuer's URL and an audience. It is another API server, signing
@@ -57,8 +58,6 @@ export async function startRelyingParty(issuer: string, audience: string, read) 
     },
   };
 }
-
-export const claimsOf = (token: string) => JSON.parse(Buffer.from(token.split(".")[1], "base64url").toString());
 
 /** Asks one master, past the load balancer. The status is 0 when nothing answers. */
 function ask(host: string, request: string, credentials, body?) {

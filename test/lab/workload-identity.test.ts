@@ -3,8 +3,9 @@ import { readBlobAnonymously } from "../../rig/azure/storage";
 import { until } from "../../rig/until";
 import { errorsOf, succeeded } from "../engine/support";
 import { slowInLab as slow } from "../helpers/quick";
+import { claimsOf } from "../helpers/tokens";
 import { labCluster, toolboxPod, useLab } from "./support";
-import { answersDuring, claimsOf, startRelyingParty } from "./workload-identity-support";
+import { answersDuring, startRelyingParty } from "./workload-identity-support";
 
 const ISSUER = "https://oidc5f0c2a9e71d4b8.blob.core.windows.net/issuer";
 const KUBEADMS = "https://kubernetes.default.svc.cluster.local";

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { apiServerReleases } from "../../rig/releases";
 import { planOf } from "../helpers/clusters";
 import { serveApi, useMaster } from "../helpers/master";
+import { claimsOf } from "../helpers/tokens";
 
 /** One sorts after kubeadm's and the other before it. */
 const [KUBEADM, A, B] = ["https://kubernetes.default.svc.cluster.local", "https://z.example/a", "https://b.example"];
@@ -19,7 +20,7 @@ for (const kubernetesVersion of apiServerReleases) {
       assert.equal(await serveApi(master, node), undefined);
       await post(ACCOUNTS, { metadata: { name: "app" } });
       const { token } = JSON.parse((await post(`${ACCOUNTS}/app/token`, { spec: {} })).text).status;
-      assert.equal(JSON.parse(Buffer.from(token.split(".")[1], "base64url").toString()).iss, issuer);
+      assert.equal(claimsOf(token).iss, issuer);
       return token;
     }
 
