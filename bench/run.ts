@@ -11,7 +11,7 @@ import { standbyFigures } from "./standby";
 import { trafficFigures } from "./traffic";
 
 const engineParts = ["state", "preview", "growth"];
-const defaultParts = ["commands", "traffic", ...engineParts];
+const defaultParts = ["validate", "traffic", ...engineParts];
 /** The last needs root and the lab, so it runs only when it is named. */
 const allParts = [...defaultParts, "standby"];
 const allPlatforms = Object.keys(platforms) as Platform[];
@@ -47,12 +47,12 @@ async function* measure(
   platform: Platform,
   { parts, nodes, runs, typeCheck }: ReturnType<typeof readArguments>,
 ): AsyncGenerator<Figure[]> {
-  if (parts.has("commands")) yield commandFigures(platform);
+  if (parts.has("validate")) yield commandFigures(platform);
   if (parts.has("traffic")) yield trafficFigures(platform, nodes, nodes * GROWTH);
   if (parts.has("standby")) yield standbyFigures(platform, runs);
   if (!engineParts.some((part) => parts.has(part))) return;
   if (process.platform !== "linux")
-    throw new Error("Only `commands` and `traffic` can be measured here: the rest reads /proc.");
+    throw new Error("Only `validate` and `traffic` can be measured here: the rest reads /proc.");
   const engine = { cli: await findPulumi({ quickest: false }), typeCheck };
   const previews = {
     first: parts.has("preview") ? runs : 0,
